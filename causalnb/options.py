@@ -1,7 +1,7 @@
 """Options, declared once. Functions, magics, completion, panels and sweeps read the declaration."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -16,7 +16,8 @@ class Option:
     """One option: a word from `choices`, or an int, float, bool or tuple of ints in a range.
 
     A default of None means "chosen from the data". `when` limits the option to some values of
-    options declared before it, as in ``when={"method": ("drbm",)}``.
+    options declared before it, as in ``when={"method": ("drbm",)}``. The kind `object` is for
+    names in the user's data. An option that is `by_table` may also be a dict by table.
     """
 
     name: str
@@ -27,15 +28,26 @@ class Option:
     low: float = -math.inf
     high: float = math.inf
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    by_table: bool = False
 
     def applies(self, settled: Mapping[str, Any]) -> bool:
         """Whether the analysis reads this option, given the options before it."""
-        return all(name in settled and settled[name] in self.when[name] for name in self.when)
+        return all(
+            name in settled and (isinstance(settled[name], dict) or settled[name] in wanted)
+            for name, wanted in self.when.items()
+        )
 
     def check(self, value: Any) -> Any:
         """The value as a plain Python object, or an InputError."""
         if value is None and self.default is None:
             return None
+        if self.by_table and isinstance(value, Mapping):
+            return {str(table): self.check(each) for table, each in value.items()}
+        if self.kind is object:
+            names = tuple(value) if isinstance(value, list | tuple) else (value,)
+            if not all(isinstance(name, str | int) and name is not True for name in names):
+                raise InputError(f"{self.name} must be a name, not {str(value)[:40]}")
+            return names if len(names) != 1 else names[0]
         if self.kind is str:
             if not isinstance(value, str) or value.casefold() not in self.choices:
                 raise unknown(self.name, value, self.choices)
@@ -48,6 +60,15 @@ class Option:
             items = tuple(value) if isinstance(value, list | tuple) and value else (value,)
             return tuple(self._number(item, int) for item in items)
         return self._number(value, self.kind)
+
+    def for_each(self, value: Any, tables: Collection[str]) -> dict[str, Any]:
+        """A checked value that is `by_table`, for each of these tables."""
+        if not isinstance(value, dict):
+            return dict.fromkeys(tables, value)
+        for name in value:
+            if name not in tables:
+                raise unknown(f"block in {self.name}:", name, tables)
+        return {name: value.get(name, self.default) for name in tables}
 
     def _number(self, value: Any, kind: type) -> Any:
         wanted, word = (Integral, "a whole number") if kind is int else (Real, "a number")

@@ -15,11 +15,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from causalnb import InputError
+from causalnb import InputError, Knowledge
 from causalnb.networks import model, rounds
 from causalnb.networks.genes import prepare_genes
 from causalnb.networks.links import Links
 from causalnb.parallel import running_on
+from causalnb.tables.gather import gather
+from causalnb.tables.lists import name_lists
 from training.gene_cases import draw_case
 
 HIDDEN = (64, 32)
@@ -30,9 +32,8 @@ HELD_OUT = 10  # one case in so many serves only to calibrate
 def begin(case, task, seed):
     """The state before the first round and the true adjacency, or None if the case is no use."""
     try:
-        genes = prepare_genes(
-            case.expression, case.regulators if task == "network" else None, None, None
-        )
+        lists = name_lists(case.regulators if task == "network" else None, "regulators")
+        genes = prepare_genes(gather({"expression": case.expression}), lists, Knowledge())
     except InputError:  # counting left fewer than two genes that vary
         return None
     truth = nx.to_numpy_array(case.truth, list(genes.names), dtype=bool, weight=None)

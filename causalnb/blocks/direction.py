@@ -12,7 +12,6 @@ from causalnb.blocks.settings import (
     TESTING,
     block_names,
     load,
-    settle,
 )
 from causalnb.errors import InputError
 from causalnb.options import SEED, Option, Options, declares
@@ -65,7 +64,7 @@ def direction(
     if names is not None and (isinstance(names, str) or len(names) != 2):
         raise InputError(f"names must be two names, not {names!r}")
     a, b = block_names(names or _own_names(x, y))
-    chosen, seed = settle(OPTIONS, {"method": method, **options}, [a, b]), SEED.check(seed)
+    chosen, seed = OPTIONS.resolve({"method": method, **options}), SEED.check(seed)
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load({a: x, b: y}, covariates, subjects, chosen)
         pair = examine((a, b), cleaned, chosen["method"])

@@ -20,7 +20,6 @@ from causalnb.blocks.settings import (
     TESTING,
     block_names,
     load,
-    settle,
 )
 from causalnb.blocks.skeleton import Finding, Link, find_skeleton
 from causalnb.errors import InputError
@@ -29,8 +28,8 @@ from causalnb.parallel import one_blas_thread, run_tasks, running_on
 from causalnb.results.base import Record
 from causalnb.results.direction import Direction
 from causalnb.results.graph import CausalGraph, edge_table
-from causalnb.tables.encode import Dropped
 from causalnb.tables.knowledge import as_knowledge, constraints
+from causalnb.tables.steps import Dropped
 
 MAX_BLOCKS = 60
 OPTIONS = Options(
@@ -91,7 +90,7 @@ def block_graph(
         )
     tables = dict(sorted(zip(block_names(blocks), blocks.values(), strict=True)))
     names = list(tables)
-    chosen, seed = settle(OPTIONS, {"method": method, **options}, names), SEED.check(seed)
+    chosen, seed = OPTIONS.resolve({"method": method, **options}), SEED.check(seed)
     known = Known(constraints(knowledge, names), names)
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load(tables, covariates, subjects, chosen)
@@ -108,7 +107,10 @@ def _judge(
     """Each link on its own, as `direction` sees it."""
     pairs = run_tasks(examine, links, cleaned, options["method"], label="links")
     leans = dict(zip(links, leans_of(pairs, options, seed), strict=True))
-    notes = [*cleaned.notes, "This is the pair on its own; the graph also uses the other blocks."]
+    notes: list[Any] = [
+        *cleaned.notes,
+        "This is the pair on its own; the graph also uses the other blocks.",
+    ]
     deciding = options | {"alpha": options.get("fdr", 1)}
     described = {}
     for link, pair in zip(links, pairs, strict=True):

@@ -8,9 +8,10 @@ import numpy as np
 
 from causalnb.errors import InputError
 from causalnb.measures.bins import normal_scores
-from causalnb.tables.encode import Block, Dropped
+from causalnb.tables.encode import Block
 from causalnb.tables.gaps import complete_rows, without_gappy_columns
 from causalnb.tables.order import canonical_rows, standardise
+from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 from causalnb.tables.transform import Transformed, transform
 
@@ -88,15 +89,13 @@ class Cleaned:
     blocks: dict[str, Transformed]
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[str | Step]:
         """What a reader of the result should know."""
-        notes = [*self.study.notes, *(n for block in self.blocks.values() for n in block.notes)]
-        if self.study.covariates is not None and len(self.study.covariates.columns):
-            names = ", ".join(map(str, dict.fromkeys(self.study.covariates.sources)))
-            notes.append(f"Adjusted for {names}.")
-        if self.study.subjects is not None:
-            notes.append(f"Repeated measures of {self.study.subjects.max() + 1:,} subjects.")
-        return notes
+        return [
+            *self.study.notes,
+            *(s for block in self.blocks.values() for s in block.steps),
+            *self.study.design_steps,
+        ]
 
     def usable_rows(self, names: Sequence[str]) -> np.ndarray:
         """Which rows are complete in these blocks and in the covariates."""

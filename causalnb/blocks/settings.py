@@ -6,9 +6,10 @@ from typing import Any
 from causalnb.blocks.classic import CLASSIC_METHODS, VOTING_METHODS
 from causalnb.blocks.paper import paper_options
 from causalnb.blocks.sample import MIN_SAMPLES, Cleaned, clean
-from causalnb.errors import InputError, unknown
-from causalnb.options import Option, Options
+from causalnb.errors import InputError
+from causalnb.options import Option
 from causalnb.stages import stage
+from causalnb.tables.gather import READING, reading_of
 from causalnb.tables.study import prepare
 from causalnb.tables.transform import TRANSFORMS
 
@@ -17,7 +18,9 @@ METHOD = Option(
 )
 TESTING = {"method": ("auto", *CLASSIC_METHODS)}
 _VOTING = {"method": VOTING_METHODS}
-_TRANSFORM = Option("transform", "auto", "For all blocks, or a dict by block.", choices=TRANSFORMS)
+_TRANSFORM = Option(
+    "transform", "auto", "For all blocks, or a dict by block.", choices=TRANSFORMS, by_table=True
+)
 
 CONFIDENCE = Option(
     "confidence",
@@ -42,19 +45,8 @@ SHARED_OPTIONS = (
         high=1,
         when={"transform": ("auto", "clr")},
     ),
+    *READING,
 )
-
-
-def settle(options: Options, given: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
-    """Checked options with their defaults. `transform` alone may differ from block to block."""
-    by_block = given.get("transform")
-    if not isinstance(by_block, Mapping):
-        return options.resolve(given)
-    for name in by_block:
-        if str(name) not in names:
-            raise unknown("block in transform:", name, names)
-    checked = {str(name): _TRANSFORM.check(how) for name, how in by_block.items()}
-    return options.resolve({**given, "transform": "auto"}) | {"transform": checked}
 
 
 def block_names(given: Any) -> list[str]:
@@ -69,18 +61,17 @@ def load(
     tables: dict[str, Any], covariates: Any, subjects: Any, options: Mapping[str, Any]
 ) -> Cleaned:
     """The user's tables, joined, encoded and transformed."""
-    how = options["transform"]
-    transforms = {name: how.get(name, "auto") if isinstance(how, dict) else how for name in tables}
-    return _load(tables, covariates, subjects, transforms, options.get("prevalence", 0.0))
+    transforms = _TRANSFORM.for_each(options["transform"], tables)
+    how = {"covariates": covariates, "subjects": subjects} | reading_of(options)
+    return _load(tables, how, transforms, options.get("prevalence", 0.0))
 
 
 @stage
 def _load(
     tables: dict[str, Any],
-    covariates: Any,
-    subjects: Any,
+    how: dict[str, Any],
     transforms: dict[str, str],
     prevalence: float,
 ) -> Cleaned:
-    study = prepare(tables, covariates=covariates, subjects=subjects, minimum=MIN_SAMPLES)
+    study = prepare(tables, minimum=MIN_SAMPLES, **how)
     return clean(study, transforms, prevalence)

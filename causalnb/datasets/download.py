@@ -8,6 +8,9 @@ from pathlib import Path
 
 from causalnb.errors import InputError
 
+_HOST = "https://raw.githubusercontent.com"
+_RETRIES = 2
+
 
 class DataUnavailable(InputError):
     """A public data file is neither in the cache nor reachable."""
@@ -27,14 +30,25 @@ def fetch(name: str) -> Path:
     import pooch
 
     entry = _registry()[name]
-    path = Path(os.environ.get("CAUSALNB_DATA") or pooch.os_cache("causalnb")) / name
-    if path.exists() and pooch.file_hash(str(path)) == entry["sha256"]:
+    cache = os.path.expandvars(os.environ.get("CAUSALNB_DATA") or pooch.os_cache("causalnb"))
+    path = Path(cache).expanduser() / name
+    if path.is_file() and pooch.file_hash(str(path)) == entry["sha256"]:
         return path
-    url = f"https://raw.githubusercontent.com/{entry['source']}"
+    url = f"{_HOST}/{entry['source']}"
     try:
-        pooch.retrieve(url, entry["sha256"], fname=path.name, path=path.parent)
-    except OSError as error:
-        raise DataUnavailable(
-            f"{name} could not be downloaded; when online, try again, or save {url} as {path}"
-        ) from error
+        pooch.create(
+            path.parent,
+            base_url="",
+            registry={path.name: entry["sha256"]},
+            urls={path.name: url},
+            retry_if_failed=_RETRIES,
+        ).fetch(path.name)
+    except (OSError, ValueError) as error:
+        state = f"{path} has other bytes than expected" if path.exists() else name
+        cause = "it could not be downloaded; when online, try again"
+        if type(error) is ValueError:  # pooch's word for a wrong checksum
+            cause = "the download had other bytes than expected, as from a login page; try again"
+        elif isinstance(error, PermissionError | NotADirectoryError | FileExistsError):
+            cause = "its folder cannot be written; set CAUSALNB_DATA to another"
+        raise DataUnavailable(f"{state}: {cause}, or save {url} as {path}") from error
     return path

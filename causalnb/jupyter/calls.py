@@ -65,8 +65,11 @@ class Scope:
         is_word = code.isidentifier() and code not in self.variables
         if code.casefold() in choices or (choices and is_word):
             return code
-        if is_word and name in ("covariates", "subjects") and code != "None":
-            return code  # the name of a column
+        naming = ("covariates", "subjects", *(o.name for o in options if o.kind is object))
+        if name in naming and code not in ("None", "False"):
+            is_table = hasattr(self.variables.get(code), "shape")
+            if is_word or (is_table and name not in naming[:2]):
+                return code
         return self.value(code)
 
     def with_defaults(self, given: dict[str, Any], subcommand: str) -> dict[str, Any]:

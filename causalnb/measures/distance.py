@@ -46,8 +46,9 @@ class DcorTest:
 def _samples(tables: dict[str, Any], minimum: int) -> list[np.ndarray]:
     """The tables' numbers, with rows matched on sample ID."""
     given = {name: as_frame(table, name) for name, table in tables.items()}
-    frames, lost = align(given)
-    if lost:
+    joined = align(given)
+    frames = joined.frames
+    if lost := joined.lost:
         name = lost[0].block
         raise InputError(
             f"samples of {name} are not in every table: "

@@ -270,10 +270,10 @@ def _joined(X: Any, y: Any) -> tuple[Any, Any]:
         return X, y
     if X.index.equals(y.index):
         return X, y
-    frames, lost = align({"X": as_frame(X, "X"), "y": y.to_frame("y")})
-    if lost:
+    joined = align({"X": as_frame(X, "X"), "y": y.to_frame("y")})
+    if lost := joined.lost:
         raise InputError(f"X and y differ in their samples: {listing(each.label for each in lost)}")
-    return frames["X"], frames["y"]["y"]
+    return joined.frames["X"], joined.frames["y"]["y"]
 
 
 def _labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

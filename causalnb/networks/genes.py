@@ -1,23 +1,25 @@
 """An expression table, checked and ordered, with what the user knows about its genes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causalnb.errors import InputError, unknown
+from causalnb.errors import InputError, listing, unknown
 from causalnb.measures.bins import normal_scores
 from causalnb.measures.estimators import SCORES, Estimator, ready, standardise_present
 from causalnb.measures.variables import merge_levels
 from causalnb.memory import require_memory
 from causalnb.stages import stage
-from causalnb.tables.adapt import as_frame
-from causalnb.tables.encode import Block, Dropped
-from causalnb.tables.knowledge import Constraints, as_knowledge, constraints
+from causalnb.tables.encode import Block
+from causalnb.tables.gather import Gathered, gather, reading_of
+from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints
+from causalnb.tables.lists import Lists, name_lists
 from causalnb.tables.order import canonical_rows, standardise
-from causalnb.tables.study import prepare, require_samples
+from causalnb.tables.steps import Dropped, Step
+from causalnb.tables.study import encode_study, require_samples
 
 MIN_SAMPLES = 10
 MAX_GENES = 100_000
@@ -36,9 +38,8 @@ class Genes:
     covariates: np.ndarray  # an orthonormal basis, without the constant
     known: Constraints
     columns: pd.Index  # all the user's columns, in the user's order
-    rows: pd.Index
     dropped: tuple[Dropped, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str | Step, ...]
 
     def __len__(self) -> int:
         return len(self.names)
@@ -75,50 +76,56 @@ def estimator_of(genes: Genes, estimator: str, bins: int | None, binning: str | 
     return ready(genes.adjusted(scores(genes.values)), genes.nominal & False, kind, bins, binning)
 
 
-def gene_names(given: Any) -> tuple[str, ...] | None:
-    """`regulators=` as sorted text: a name, names, a mask over names or a one-column table."""
-    if given is None:
-        return None
-    if isinstance(given, pd.Series) and given.dtype == bool:
-        given = given.index[given]
-    elif isinstance(given, pd.DataFrame):
-        given = given.to_numpy().ravel()
-    names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
-    if not names:
-        raise InputError("regulators is empty; leave it out to let every gene regulate")
-    return tuple(sorted({str(name) for name in names}))
-
-
-def checked_frame(expression: Any, needed: Callable[[int, int], float]) -> pd.DataFrame:
-    """The table, unless it is past the limits or `needed(samples, genes)` bytes are not free."""
-    frame = as_frame(expression, NAME)
-    samples, genes = frame.shape
+def load_genes(
+    expression: Any,
+    regulators: Any,
+    knowledge: Any,
+    covariates: Any,
+    options: Mapping[str, Any],
+    needed: Callable[[int, int, int], float],
+    skeleton: Iterable[str] = (),
+) -> Genes:
+    """The input of a gene network, if `needed(samples, genes, regulators)` bytes are free."""
+    lists, said = name_lists(regulators, "regulators"), as_knowledge(knowledge)
+    named = {*(name for each in lists or () for name in each), *map(str, said.names), *skeleton}
+    gathered = _gather(expression, covariates, tuple(sorted(named)), reading_of(options))
+    samples, genes = gathered.frames[NAME].shape
     if genes > MAX_GENES:
         raise InputError(f"{NAME} has {genes:,} columns; the limit is {MAX_GENES:,} genes")
+    sources = genes if lists is None else min(genes, max(map(len, lists)))
     require_memory(
-        needed(samples, genes) + 56.0 * frame.size,
+        needed(samples, genes, sources) + 56.0 * samples * genes,
         f"a network of {genes:,} genes from {samples:,} samples",
         "keep fewer genes, such as the most variable ones",
     )
-    return frame
+    return prepare_genes(gathered, lists, said)
 
 
 @stage
-def prepare_genes(
-    frame: pd.DataFrame, regulators: tuple[str, ...] | None, knowledge: Any, covariates: Any
-) -> Genes:
+def _gather(expression: Any, covariates: Any, named: tuple[str, ...], reading: Any) -> Gathered:
+    return gather({NAME: expression}, covariates, features=named, **reading)
+
+
+def _measured(lists: Lists, columns: pd.Index) -> tuple[tuple[str, ...], list[str]]:
+    """The listed regulators that were measured, and a note on the others."""
+    measured = set(map(str, columns))
+    listed = max(lists, key=lambda names: len(measured.intersection(names)))
+    absent = [name for name in listed if name not in measured]
+    if len(absent) == len(listed):
+        check_names(listed, columns, "regulators")
+    note = f"{len(absent):,} of the listed regulators were not measured: {listing(absent)}."
+    return tuple(name for name in listed if name in measured), [note] * bool(absent)
+
+
+@stage
+def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> Genes:
     """Check and encode the input of a gene network."""
-    check_names(regulators or (), frame.columns, frame.index, "regulators")
-    said = as_knowledge(knowledge)
-    named = [
-        name
-        for group in (*said.required, *said.forbidden, *said.tiers, said.roots)
-        for name in group
-    ]
-    check_names(named, frame.columns, frame.index, "knowledge")
+    frame = gathered.frames[NAME]
+    regulators, unmeasured = (None, []) if lists is None else _measured(lists, frame.columns)
+    check_names(said.names, frame.columns, "knowledge")
     known = constraints(said, frame.columns, "gene")
-    study = prepare({NAME: frame}, covariates=covariates, minimum=MIN_SAMPLES)
-    block, notes = study.blocks[NAME], list(study.notes)
+    study = encode_study(gathered, MIN_SAMPLES, "gene")
+    block, notes = study.blocks[NAME], [*study.notes, *study.design_steps, *unmeasured]
     lost = list(set(study.dropped) - set(block.dropped))
     design = np.zeros((len(block.values), 0))
     if study.covariates is not None and len(study.covariates.columns):
@@ -129,9 +136,6 @@ def prepare_genes(
         ]
         require_samples(int(whole.sum()), MIN_SAMPLES, "the covariates are complete in")
         block, design = block.rows(whole), study.covariates.values[whole]
-        notes.append(
-            f"Adjusted for {', '.join(dict.fromkeys(map(str, study.covariates.sources)))}."
-        )
     order = (
         canonical_rows(block.values, *[design][: design.size]) if block.values.size else slice(None)
     )
@@ -144,7 +148,7 @@ def prepare_genes(
     first = np.argsort(~regulates, kind="stable")
     if regulators is not None:
         notes.append(f"Only {regulates.sum():,} listed regulators may be sources.")
-    if named:
+    if said.names:
         counts = (f"{len(stated):,} {kind}" for kind, stated in vars(said).items() if stated)
         notes.append(f"Knowledge: {', '.join(counts)}.")
     if (gaps := np.isnan(block.values).sum(axis=0)).any():
@@ -161,26 +165,17 @@ def prepare_genes(
         covariates=basis,
         known=_kept_knowledge(known, frame.columns, names[first], int(regulates.sum())),
         columns=frame.columns,
-        rows=frame.index,
         dropped=tuple(sorted([*lost, *block.dropped])),
         notes=tuple(notes),
     )
 
 
-def check_names(names: Any, columns: pd.Index, rows: pd.Index, role: str) -> None:
-    """Refuse names that are no columns, and notice if they are rows."""
+def check_names(names: Any, columns: pd.Index, role: str) -> None:
+    """Refuse names that are no columns."""
     text = pd.Index([str(name) for name in names], object)
     strangers = text[~text.isin(columns.astype(str))] if len(text) else text
     if not len(strangers):
         return
-    if (
-        len(strangers) == len(text)
-        and rows.dtype.kind not in "iu"
-        and text.isin(rows.astype(str)).any()
-    ):
-        raise InputError(
-            f"the genes in {role} label the rows of {NAME}, not its columns; pass {NAME}.T"
-        )
     error = unknown(f"gene in {role}:", strangers[0], columns)
     if (count := strangers.nunique()) > 1:
         advice = f"keep only those in {NAME}.columns"

@@ -7,13 +7,14 @@ from typing import Any
 from causalnb.measures.information import estimator_choice
 from causalnb.networks import auto, relevance
 from causalnb.networks.colliders import ORDERS, orient_colliders
-from causalnb.networks.genes import Genes, checked_frame, estimator_of, gene_names, prepare_genes
+from causalnb.networks.genes import Genes, estimator_of, load_genes
 from causalnb.networks.options import RESAMPLES, confidence_option, poster_options
 from causalnb.networks.skeletons import EPS, METHODS
 from causalnb.networks.stability import Found, as_graph
 from causalnb.options import SEED, Option, Options, declares
 from causalnb.parallel import running_on
 from causalnb.results.graph import CausalGraph
+from causalnb.tables.gather import READING
 
 _POSTER = {"method": METHODS}
 OPTIONS = Options(
@@ -47,6 +48,7 @@ OPTIONS = Options(
     ),
     replace(EPS, when={"method": ("aracne",)}),
     RESAMPLES,
+    *READING,
 )
 
 
@@ -69,7 +71,7 @@ def gene_network(
     expression
         A table with a row per sample and a column per gene.
     regulators
-        The only genes that may be sources, such as known transcription factors.
+        The only genes that may be sources, such as known transcription factors: names, or a file.
     knowledge
         Required and forbidden arrows, tiers and roots; see `Knowledge`.
     covariates
@@ -82,17 +84,15 @@ def gene_network(
     >>> print(cn.evaluate(gene_network(expression), truth)["f05"] > 0.9)
     True
     """
-    settled, seed, listed = OPTIONS.resolve(options), SEED.check(seed), gene_names(regulators)
+    settled, seed = OPTIONS.resolve(options), SEED.check(seed)
 
-    def needed(samples: int, genes: int) -> float:
-        sources = genes if listed is None else min(genes, len(listed))
+    def needed(samples: int, genes: int, sources: int) -> float:
         if settled["method"] == "auto":
             return auto.bytes_needed(samples, genes, sources)
         return relevance.bytes_needed(settled["method"], settled.get("eps"), genes, sources)
 
-    frame = checked_frame(expression, needed)
     with running_on(n_jobs, client):
-        genes = prepare_genes(frame, listed, knowledge, covariates)
+        genes = load_genes(expression, regulators, knowledge, covariates, settled, needed)
         return as_graph(
             "gene_network", _auto if settled["method"] == "auto" else _poster, genes, settled, seed
         )

@@ -13,10 +13,8 @@ from causalnb.networks.colliders import ORDERS, orient_colliders
 from causalnb.networks.genes import (
     Genes,
     check_names,
-    checked_frame,
     estimator_of,
-    gene_names,
-    prepare_genes,
+    load_genes,
 )
 from causalnb.networks.links import Links, score_table
 from causalnb.networks.options import RESAMPLES, confidence_option, poster_options
@@ -26,6 +24,7 @@ from causalnb.parallel import running_on
 from causalnb.results.convert import Pairs, as_pairs
 from causalnb.results.graph import CausalGraph, edge_table
 from causalnb.stages import stage
+from causalnb.tables.gather import READING
 
 OPTIONS = Options(
     Option(
@@ -37,6 +36,7 @@ OPTIONS = Options(
     confidence_option({"order": ("auto",)}),
     *poster_options({"order": ORDERS}),
     RESAMPLES,
+    *READING,
 )
 
 
@@ -78,23 +78,24 @@ def orient(
     (['z', 'z'], 'collider x → z ← y')
     """
     settled, seed = OPTIONS.resolve(options), SEED.check(seed)
-    listed = gene_names(regulators)
 
-    def needed(samples: int, genes: int) -> float:
-        return 4.0 * genes * (genes + len(listed or ())) + 24.0 * samples * genes
+    def needed(samples: int, genes: int, sources: int) -> float:
+        return 4.0 * genes * (genes + sources * (sources < genes)) + 24.0 * samples * genes
 
-    frame = checked_frame(expression, needed)
-    pairs = as_pairs(skeleton, "skeleton", frame.columns)
+    # A bare matrix has no names of its own: it takes those of the columns.
+    pairs = None if hasattr(skeleton, "dtype") else as_pairs(skeleton, "skeleton")
     with running_on(n_jobs, client):
-        _check_skeleton(pairs, frame)
-        genes = prepare_genes(frame, listed, knowledge, covariates)
+        named = () if pairs is None else pairs.nodes
+        genes = load_genes(expression, regulators, knowledge, covariates, settled, needed, named)
+        pairs = pairs or as_pairs(skeleton, "skeleton", genes.columns)
+        _check_skeleton(pairs, genes.columns)
         return as_graph("orient", _orient, genes, settled, seed, pairs)
 
 
 @stage
-def _check_skeleton(pairs: Pairs, frame: pd.DataFrame) -> None:
+def _check_skeleton(pairs: Pairs, columns: pd.Index) -> None:
     linked = pairs.nodes[np.union1d(pairs.low, pairs.high)]
-    check_names(linked, frame.columns, frame.index, "skeleton")
+    check_names(linked, columns, "skeleton")
 
 
 def _orient(genes: Genes, settled: Mapping[str, Any], seed: int, pairs: Pairs) -> Found:

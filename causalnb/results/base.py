@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalnb.tables.steps import Step
 from causalnb.version import __version__
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Record(Immutable):
     n: int  # samples used
     dropped: pd.DataFrame  # block, kind ("row" or "column"), label, reason
     notes: tuple[str, ...]  # transforms, adjustments and what the readers noticed
+    steps: tuple[Step, ...] = ()  # what was done to the data; each also has its note
 
     @classmethod
     def of(
@@ -62,12 +64,13 @@ class Record(Immutable):
         seed: int,
         n: int,
         dropped: Iterable[tuple[str, str, str, str]] = (),
-        notes: Iterable[str] = (),
+        notes: Iterable[str | Step] = (),
     ) -> "Record":
         """The record of an analysis that has just run."""
         table = _dropped_table(tuple(sorted(set(dropped))))
-        once = tuple(dict.fromkeys(notes))
-        return cls(analysis, dict(options), int(seed), __version__, int(n), table, once)
+        once = {str(note): note for note in notes}
+        steps = tuple(note for note in once.values() if isinstance(note, Step))
+        return cls(analysis, dict(options), int(seed), __version__, int(n), table, (*once,), steps)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,6 +109,11 @@ class Result(Immutable):
         """Transforms, adjustments and whatever else a reader should know."""
         return self.record.notes
 
+    @property
+    def reading(self) -> str:
+        """What was read, and how the tables were matched."""
+        return " ".join(str(step) for step in self.record.steps if step.is_reading)
+
     def summary(self) -> str:
         """The result in one plain sentence."""
         raise NotImplementedError
@@ -125,7 +133,7 @@ class Result(Immutable):
         export(self, path)
 
     def __repr__(self) -> str:
-        return self.summary()
+        return f"{self.summary()}\n{self.reading}".strip()
 
     def _repr_html_(self) -> str:
         from causalnb.results.display import as_html

@@ -18,6 +18,7 @@ _CLASSES = {
     "Direction": "causalnb.results.direction",
     "CausalGraph": "causalnb.results.graph",
     "Sweep": "causalnb.results.sweep",
+    "Step": "causalnb.tables.steps",
     "Knowledge": "causalnb.tables.knowledge",
 }
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.errors import InputError, listing
+from causalnb.errors import InputError
 from causalnb.results.graph import CausalGraph
 from causalnb.stages import stage
-from causalnb.tables.adapt import as_numbers, is_number_type
+from causalnb.tables.adapt import is_number_type
+from causalnb.tables.adjacency import adjacency, as_text
 
 #: What a pair (low, high) can be. BOTH is two arrows; UNDIRECTED is a link with none.
 FORWARD, BACKWARD, BOTH, UNDIRECTED = 1, 2, 3, 4
@@ -37,6 +38,14 @@ class Pairs:
     high: np.ndarray
     state: np.ndarray  # FORWARD is low → high
     scores: pd.DataFrame | None = None  # of ordered pairs, where the graph came with any
+
+    def without(self, labels: pd.Index) -> "Pairs":
+        """The graph less these nodes and their edges."""
+        kept = ~self.nodes.isin(labels)
+        both, place = kept[self.low] & kept[self.high], np.cumsum(kept) - 1
+        return Pairs(
+            self.nodes[kept], place[self.low[both]], place[self.high[both]], self.state[both]
+        )
 
     def arrows(self) -> tuple[np.ndarray, np.ndarray]:
         """Sources and targets, with an undirected link both ways."""
@@ -96,24 +105,17 @@ def _is_matrix(table: pd.DataFrame) -> bool:
         return False
     if isinstance(table.index, pd.RangeIndex):
         return table.shape[0] == table.shape[1] and not _named_ends(table)
-    return table.shape[1] > 3 or bool(as_text(table.index).isin(as_text(table.columns)).any())
+    labelled = table.index.dtype.kind == "O" and not _named_ends(table)
+    return (
+        table.shape[1] > 3
+        or labelled
+        or bool(as_text(table.index).isin(as_text(table.columns)).any())
+    )
 
 
 def _from_matrix(table: pd.DataFrame, name: str) -> Pairs:
-    if isinstance(table.index, pd.RangeIndex) and set(table.index) != set(table.columns):
-        table = table.set_axis(table.columns, axis="index")
-    rows, columns = as_text(table.index), as_text(table.columns)
-    if not (rows.is_unique and columns.is_unique):
-        repeated = [*rows[rows.duplicated()], *columns[columns.duplicated()]]
-        raise InputError(f"{name}: labels are repeated: {listing(repeated)}")
-    values, _ = as_numbers(table, name)
-    sources, targets = np.nonzero(values)
-    back_row, back_column = rows.get_indexer(columns), columns.get_indexer(rows)
-    symmetric = min(back_row.min(), back_column.min()) >= 0 and np.allclose(
-        values[sources, targets], values[back_row[targets], back_column[sources]], atol=0
-    )
-    scores = table if values.min() >= 0 else table.abs()
-    return _pairs(columns.union(rows), rows[sources], columns[targets], not symmetric, scores)
+    found = adjacency(table, name)
+    return _pairs(found.nodes, found.sources, found.targets, found.directed, found.scores)
 
 
 def _from_table(table: pd.DataFrame, name: str) -> Pairs:
@@ -137,14 +139,6 @@ def _from_table(table: pd.DataFrame, name: str) -> Pairs:
     if not directed.isin((0, 1)).all():
         raise InputError(f"{name}: column 'directed' must hold True or False in every row")
     return _pairs(nodes, table[ends[0]], table[ends[1]], directed)
-
-
-def as_text(labels: Any) -> pd.Index:
-    """Labels as text, the form in which graphs are compared."""
-    given = np.fromiter(labels, object) if isinstance(labels, list) else np.asarray(labels, object)
-    if pd.api.types.infer_dtype(given, skipna=False) != "string":
-        given = np.array([str(label) for label in given], object)
-    return pd.Index(given, object)
 
 
 def _pairs(

@@ -38,10 +38,11 @@ def table_html(table: pd.DataFrame, rows: int = SHOWN_ROWS) -> str:
 
 
 def footnotes(result: "Result") -> list[str]:
-    """The notes of a result, and what it left out, a sentence each."""
+    """The notes of a result but its `reading`, and what it left out, a sentence each."""
     dropped = result.dropped
     dropped["reason"] = dropped["reason"].replace("^a duplicate of .*", "a duplicate", regex=True)
-    lines = list(result.notes)
+    reading = {str(step) for step in result.record.steps if step.is_reading}
+    lines = [note for note in result.notes if note not in reading]
     for (block, kind, reason), group in dropped.groupby(["block", "kind", "reason"]):
         what = f"{len(group):,} {kind}{'s' * (len(group) > 1)}"
         lines.append(f"{block}: {what} left out ({reason}): {listing(group['label'], 3)}.")
@@ -57,6 +58,7 @@ def as_html(result: "Result") -> str:
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
     return (
         f'<div class="causalnb-result {_NO_MATH}"><p><b>{text_html(result.summary())}</b></p>'
+        f'<p style="font-size:90%">{text_html(result.reading)}</p>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
         f"{table_html(table) if len(table) else ''}"

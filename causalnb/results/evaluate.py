@@ -1,5 +1,6 @@
 """Scoring a graph against a known truth."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,16 @@ import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
 from causalnb.parallel import spans
-from causalnb.results.convert import BOTH, Pairs, as_pairs, as_text
+from causalnb.results.convert import BOTH, Pairs, as_pairs
 from causalnb.results.graph import CausalGraph
+from causalnb.tables.adjacency import as_text
 
 
 def evaluate(graph: Any, truth: Any) -> pd.Series:
     """Score `graph` against `truth`.
 
-    Each is a CausalGraph, a networkx graph, an edge table, an adjacency matrix or a path.
+    Each is a CausalGraph, a networkx graph, an edge table, an adjacency matrix or a path. Genes
+    of the truth that were not measured are left out, with a warning.
 
     Returns
     -------
@@ -37,9 +40,15 @@ def evaluate(graph: Any, truth: Any) -> pd.Series:
     """
     ours = as_pairs(graph, "graph")
     true = as_pairs(truth, "truth", None if ours.scores is None else ours.scores.columns)
-    nodes = true.nodes
+    nodes, notes = true.nodes, []
     if not nodes.equals(ours.nodes):
-        _check_names(graph, ours, true)
+        if len(absent := _not_measured(graph, ours, true)):
+            true = true.without(absent)
+            notes.append(
+                f"{len(absent):,} genes of the truth were not measured, and their edges are not "
+                f"counted: {listing(absent)}."
+            )
+            warnings.warn(notes[0], stacklevel=2)
         nodes = ours.nodes.union(true.nodes)
     _, mine, theirs = np.intersect1d(
         _keys(ours, nodes), _keys(true, nodes), assume_unique=True, return_indices=True
@@ -51,32 +60,39 @@ def evaluate(graph: Any, truth: Any) -> pd.Series:
     skeleton = _rates(len(mine), len(ours.state), len(true.state))
     alike = np.sum(np.minimum(said, BOTH) == real)
     shd = len(ours.state) + len(true.state) - len(mine) - alike
-    return pd.Series(
+    scores = pd.Series(
         directed
         | {"shd": shd}
         | _areas(*_rank_counts(ours, true, nodes))
         | {f"skeleton_{name}": value for name, value in skeleton.items()},
         dtype=float,
     )
+    scores.attrs["notes"] = notes
+    return scores
 
 
-def _check_names(graph: Any, ours: Pairs, true: Pairs) -> None:
-    """Refuse a truth about other nodes, which would look like a poor result."""
+def _not_measured(graph: Any, ours: Pairs, true: Pairs) -> pd.Index:
+    """The truth's genes that the data lacked. A truth about other nodes is an error, since it
+    would look like a poor result."""
     strangers = true.nodes.difference(ours.nodes)
     if isinstance(graph, CausalGraph):
-        linked = true.nodes[np.union1d(true.low, true.high)]
-        missing = strangers.intersection(linked).difference(graph.dropped["label"])
-        if len(missing):
-            error = unknown(f"{graph.node_kind} in truth:", missing[0], ours.nodes)
+        absent = strangers.difference(graph.dropped["label"])
+        missing = absent.intersection(true.nodes[np.union1d(true.low, true.high)])
+        misspelt = missing[missing.str.casefold().isin(ours.nodes.str.casefold())]
+        no_edge_left = len(missing) and not len(true.without(absent).state)
+        if len(misspelt) or no_edge_left or (len(missing) and graph.node_kind == "block"):
+            error = unknown(f"{graph.node_kind} in truth:", [*misspelt, *missing][0], ours.nodes)
             raise InputError(
                 f"{error} ({len(missing):,} of the truth's names are not in the graph; "
                 "correct them, or leave their edges out)"
             )
-    elif len(ours.nodes) and 0 < len(strangers) == len(true.nodes):
+        return absent if len(missing) else missing
+    if len(ours.nodes) and 0 < len(strangers) == len(true.nodes):
         raise InputError(
             f"graph and truth share no name: one has {listing(ours.nodes, 3)}, "
             f"the other {listing(true.nodes, 3)}"
         )
+    return strangers[:0]
 
 
 def _positions(names: pd.Index, among: pd.Index) -> np.ndarray:

@@ -17,7 +17,7 @@ from causalnb.results.base import Result
 from causalnb.results.direction import INDEPENDENT, Direction
 from causalnb.results.graph import CausalGraph, edge_table
 from causalnb.results.store import save_result, write_result
-from causalnb.tables.formats.numbers import as_inert
+from causalnb.tables.inert import as_inert
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

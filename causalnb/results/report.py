@@ -61,7 +61,7 @@ def report(result: Result) -> str:
         f"<p>{escape(paragraph)}</p>",
         _list(references, "ol"),
         "<h2>Data and settings</h2>",
-        _list(footnotes(result)),
+        _list([*filter(None, [result.reading]), *footnotes(result)]),
         _table(settings),
         *_section("Left out", result.dropped),
     ]

@@ -13,10 +13,10 @@ from causalnb.memory import require_memory
 from causalnb.results.atomic import replacing
 from causalnb.results.base import Result
 from causalnb.results.codec import Decoder, Encoder
-from causalnb.tables.formats.limits import existing
+from causalnb.tables.formats.limits import reading
 from causalnb.version import __version__
 
-FORMAT, FORMAT_VERSION = "causalnb", 1
+FORMAT, FORMAT_VERSION = "causalnb", 2
 MAX_UNPACKED = 16 * 10**9
 _MANIFEST = "manifest.json"
 _PACKED_BELOW = 20_000_000  # bytes; packing larger arrays of floats takes long and saves little
@@ -58,7 +58,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     The file holds only data: loading runs no code from it.
     """
-    with existing(path) as file:
+    with reading(path, limited=False) as file:
         if not zipfile.is_zipfile(file):
             raise InputError(_why_no_archive(file))
         try:

@@ -12,8 +12,9 @@ from causalnb.errors import InputError
 from causalnb.stages import stage
 from causalnb.tables.adapt import as_frame
 from causalnb.tables.align import align
-from causalnb.tables.encode import Dropped, encode
+from causalnb.tables.encode import encode
 from causalnb.tables.order import canonical_rows
+from causalnb.tables.steps import Dropped
 
 #: Arguments whose rows are not samples.
 _NOT_DATA = ("skeleton", "truth", "knowledge", "regulators", "triples", "mi", "graph")
@@ -82,9 +83,8 @@ class Sampler:
         names = {place: _name(place) for place in tables}
         if len(set(names.values())) < len(names):
             names = {place: f"{place[0]} {name}" for place, name in names.items()}
-        joined, lost = align(
-            {names[at]: as_frame(table, names[at]) for at, table in tables.items()}
-        )
+        aligned = align({names[at]: as_frame(table, names[at]) for at, table in tables.items()})
+        joined, lost = aligned.frames, aligned.lost
         self.frames = {place: joined[name] for place, name in names.items()}
         self.lost: list[Dropped] = lost
         self.order = _content_order(joined)

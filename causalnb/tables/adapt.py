@@ -8,15 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.errors import InputError
+from causalnb.errors import InputError, listing, unknown
 from causalnb.memory import require_memory
+from causalnb.tables.orientation import mark_as_settled
 
 _MISSING_WORDS = ("", "na", "n/a", "nan", "null", "none")
 
 
 def as_frame(table: Any, name: str) -> pd.DataFrame:
-    """`table` as a DataFrame with samples in rows. It may share memory with `table`."""
-    frame = _convert(table, name)
+    """`table`, or the file that it names, as a DataFrame. It may share memory with `table`."""
+    if isinstance(table, str | os.PathLike):
+        from causalnb.tables.read import read_table
+
+        return read_table(table)
+    return in_memory(table, name)
+
+
+def in_memory(table: Any, name: str, layer: str | None = None) -> pd.DataFrame:
+    """`as_frame` of anything but a path. Of an AnnData it takes X, a `layer`, or "raw"."""
+    frame = _annotated(table, name, layer) if is_annotated(table) else _convert(table, name)
     if 0 in frame.shape:
         raise InputError(f"{name} is empty: {frame.shape[0]} rows and {frame.shape[1]} columns")
     for axis in ("index", "columns"):
@@ -25,20 +35,34 @@ def as_frame(table: Any, name: str) -> pd.DataFrame:
     return frame
 
 
+def is_annotated(table: Any) -> bool:
+    """Whether this is an AnnData, or its `raw`."""
+    return hasattr(type(table), "obs_names") and hasattr(type(table), "var_names")
+
+
+def _annotated(data: Any, name: str, layer: str | None) -> pd.DataFrame:
+    data = data.to_memory() if getattr(data, "isbacked", False) else data
+    parts = {key: data for key in getattr(data, "layers", ()) if key}
+    if getattr(data, "raw", None) is not None:
+        parts.setdefault("raw", data.raw)
+    if layer not in (None, "X", *parts):
+        raise unknown(f"layer of {name}:", layer, ["X", *parts])
+    part = parts.get(layer, data)
+    matrix = data.layers[layer] if layer in getattr(part, "layers", ()) else part.X
+    if matrix is None:
+        raise InputError(f"{name} has no matrix X; choose a layer= from {listing(parts)}")
+    frame = pd.DataFrame(_dense(matrix, name), data.obs_names, part.var_names, copy=False)
+    if parts:
+        frame.attrs["notes"] = [f"Took {layer or 'X'!r}; layer= chooses from {listing(parts)}."]
+    mark_as_settled(frame)
+    return frame
+
+
 def _convert(table: Any, name: str) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, pd.Series):
         return table.to_frame(name if table.name is None else table.name)
-    if isinstance(table, str | os.PathLike):
-        from causalnb.tables.read import read_table
-
-        return read_table(table)
-    if hasattr(table, "obs_names") and hasattr(table, "var_names"):
-        if table.X is None:
-            raise InputError(f"{name} is an AnnData without X; pass {name}.to_df(layer=...)")
-        matrix = table.to_memory().X if table.isbacked else table.X
-        return pd.DataFrame(_dense(matrix, name), table.obs_names, table.var_names, copy=False)
     if hasattr(table, "to_pandas"):
         return _convert(table.to_pandas(), name)
     values = _dense(table, name)

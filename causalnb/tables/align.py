@@ -1,139 +1,191 @@
-"""Joining tables on their sample IDs."""
+"""Joining tables on their sample IDs, or by position where nothing could be an ID."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causalnb.errors import InputError, listing
-from causalnb.tables.adapt import is_number_type, parse_numbers
-from causalnb.tables.encode import Dropped
-from causalnb.tables.identifiers import as_ids, has_id_name, is_date, is_whole
-
-_INDEX = object()
+from causalnb.errors import InputError, listing, unknown
+from causalnb.tables import keys as keying
+from causalnb.tables.identifiers import as_ids, as_integers, name_words
+from causalnb.tables.keys import HOW_TO_STATE, INDEX, Key, Trust
+from causalnb.tables.steps import Dropped, Step
 
 
 @dataclass(frozen=True)
-class _Key:
-    """Something that may hold a table's sample IDs."""
+class Joined:
+    """Tables on their common samples, in one order."""
 
-    place: Any  # a column's label, or _INDEX
-    ids: pd.Index
-    rank: int  # lower is likelier
+    frames: dict[str, pd.DataFrame]
+    lost: list[Dropped]
+    steps: list[Step]
+    rows: np.ndarray  # for each row, its place in the longest table as it was given
 
 
-def align(frames: Mapping[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[Dropped]]:
-    """The tables cut to their common samples, in one order, and the samples that each lost.
+def find_keys(
+    frames: Mapping[str, pd.DataFrame],
+    ids: Mapping[str, Any] | None = None,
+    subjects: Collection[Any] = (),
+) -> dict[str, Key]:
+    """The key of each table that has one.
 
-    IDs come from the index or from an ID column. Tables without either are matched by position.
+    `ids` has, by table, the headings that the user named, or False for none. The column of
+    `subjects` may repeat.
     """
-    if len(frames) == 1:
-        [(name, frame)] = frames.items()
-        if not pd.api.types.is_integer_dtype(frame.index):
-            _check_unique(name, _Key(_INDEX, as_ids(frame.index), 0))
-        return dict(frames), []
-    keys = _choose_keys(frames)
-    for name, key in keys.items():
-        _check_unique(name, key)
-    labelled = {name: _indexed(frames[name], key) for name, key in keys.items()}
-    for name in frames:
-        if name not in keys:
-            labelled[name] = _borrow_ids(name, frames, keys)
-    common = _common_samples(labelled)
-    lost = [
-        Dropped(name, "row", sample, "not in every table")
-        for name, frame in labelled.items()
-        for sample in frame.index.difference(common)
-    ]
-    return {name: _rows(labelled[name], common) for name in frames}, lost
-
-
-def _rows(frame: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:
-    return frame if frame.index.equals(samples) else frame.loc[samples]
-
-
-def _candidates(frame: pd.DataFrame, shared: set[Any]) -> list[_Key]:
-    found = []
-    # pandas stores consecutive IDs as a RangeIndex too, but those keep their column's name.
-    if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
-        # Unnamed integers are usually what filtering left of the row numbers.
-        leftover = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
-        found.append(_Key(_INDEX, as_ids(frame.index), 3 if leftover else 0))
-    if frame.shape[1] == 1:  # its only column is its data
-        return found
-    numeric = {dtype: is_number_type(dtype) for dtype in set(frame.dtypes)}
-    for position, (label, dtype) in enumerate(frame.dtypes.items()):
-        named = has_id_name(label)
-        if numeric[dtype] and not (named or (label in shared and dtype.kind in "iu")):
-            continue
-        column = frame.iloc[:, position]
-        if numeric[dtype]:
-            suits = is_whole(column) and (named or column.is_unique)
+    wanted = {
+        n: v if isinstance(v, tuple) else (v,) for n, v in (ids or {}).items() if v is not None
+    }
+    shared = keying.shared_headings(frames)
+    offered: dict[str, list[Key]] = {}
+    for name, frame in frames.items():
+        if name in wanted and wanted[name][0] is False:
+            offered[name] = []
+        elif key := keying.stated_key(name, frame, wanted.get(name, ())):
+            offered[name] = [key]
+        elif len(frames) > 1:
+            keys = keying.candidates(name, frame, shared)
+            offered[name] = [k for k in keys if k.place not in subjects or k.ids.is_unique]
         else:
-            varied = column.nunique() > max(5, 0.8 * len(column))
-            suits = named or (varied and parse_numbers(column)[1].mean() > 0.5)
-            suits &= label in shared or not is_date(column)  # two visits' dates are no key
-        if suits:
-            found.append(_Key(label, as_ids(column), 1 if named else 2))
-    return found
-
-
-def _choose_keys(frames: Mapping[str, pd.DataFrame]) -> dict[str, _Key]:
-    """For each table that has IDs, those that the other tables know best."""
-    counts = Counter(label for frame in frames.values() for label in set(frame.columns))
-    shared = {label for label, count in counts.items() if count > 1 and isinstance(label, str)}
-    # Tables that share many labels hold the same variables, such as genes, and not so many IDs.
-    shared = shared if len(shared) <= 20 else set()
-    offered = {name: _candidates(frame, shared) for name, frame in frames.items()}
-    chosen = {}
+            offered[name] = keying.candidates(name, frame.iloc[:, :1], shared)
+    for headings in set(wanted.values()):
+        tables = [name for name in wanted if wanted[name] == headings]
+        stated = any(k.trust == Trust.STATED for name in tables for k in offered[name])
+        if headings[0] is not False and not stated:
+            known = [c for name in tables for c in (frames[name].index.name, *frames[name]) if c]
+            raise unknown("ID column", headings[0], known)
+    chosen = keying.choose(offered)
+    # IDs that no other table knows are IDs all the same: the join then says what is wrong.
     for name, keys in offered.items():
-        others = [key for other in offered if other != name for key in offered[other]]
-        if usable := [key for key in keys if key.place is _INDEX or _linked(key, others)]:
-            chosen[name] = min(usable, key=lambda key: _preference(key, others))
-    return chosen
+        own = [key for key in keys if key.trust <= Trust.WORDS and _one_to_a_row(key)]
+        if name not in chosen and own:
+            chosen[name] = min(own, key=lambda key: (key.trust, key.place is not INDEX))
+    if len(chosen) == 1:  # a column that nothing refers to is left to be dropped and listed
+        chosen = {n: k for n, k in chosen.items() if k.place is INDEX or k.trust == Trust.STATED}
+    for key in chosen.values():
+        _check_unique(key)
+    if len(chosen) < len(frames) > 1:
+        by_choice = [name for name, headings in wanted.items() if headings[0] is False]
+        _check_positions({n: f for n, f in frames.items() if n not in by_choice}, chosen)
+    return {name: chosen[name] for name in frames if name in chosen}
 
 
-def _overlap(key: _Key, others: list[_Key]) -> int:
-    return max((len(key.ids.unique().intersection(other.ids)) for other in others), default=0)
+def _one_to_a_row(key: Key) -> bool:
+    return key.place is INDEX or key.trust == Trust.STATED or key.ids.is_unique
 
 
-def _linked(key: _Key, others: list[_Key]) -> bool:
-    """Whether an ID column refers to the other tables: by its name, or by its values."""
-    if key.rank == 1 and any(other.place == key.place for other in others):
-        return True
-    labels = [other for other in others if other.rank < 3]
-    smallest = min(len(each.ids) for each in (key, *labels))
-    needed = 0.9 * smallest if key.rank == 2 and key.ids.str.isdigit().all() else 0
-    return key.ids.is_unique and _overlap(key, labels) > needed
-
-
-def _preference(key: _Key, others: list[_Key]) -> tuple[Any, ...]:
-    overlap = _overlap(key, others)
-    return overlap == 0, key.rank == 3, not key.ids.is_unique, key.rank, -overlap, str(key.place)
-
-
-def _check_unique(name: str, key: _Key) -> None:
-    where = "its index" if key.place is _INDEX else f"column {str(key.place)!r}"
+def _check_unique(key: Key) -> None:
     if (blank := key.ids == "").any():
-        raise InputError(f"{name}: row {blank.argmax() + 1} has no sample ID in {where}")
+        raise InputError(f"{key.table}: row {blank.argmax() + 1} has no sample ID in {key}")
     if not key.ids.is_unique:
         raise InputError(
-            f"{name}: sample IDs are repeated in {where}: "
+            f"{key.table}: sample IDs are repeated in {key}: "
             f"{listing(key.ids[key.ids.duplicated()].unique())}; give each row its own ID, "
             "and pass the person or animal as subjects= if these are repeated measures"
         )
 
 
-def _indexed(frame: pd.DataFrame, key: _Key) -> pd.DataFrame:
-    data = frame if key.place is _INDEX else frame.drop(columns=key.place)
-    return data.set_axis(key.ids, axis="index")
+def _check_positions(frames: Mapping[str, pd.DataFrame], chosen: Mapping[str, Key]) -> None:
+    """Refuse to match tables by position if anything says that their rows differ."""
+    shared = keying.shared_headings(frames)
+    for a, b in combinations([n for n, f in frames.items() if "bare" not in f.attrs], 2):
+        if (a in chosen and b in chosen) or len(frames[a]) != len(frames[b]):
+            continue
+        if _disagree(left := frames[a].index, right := frames[b].index):
+            raise InputError(
+                f"the row labels of {a} ({listing(left[:2])}, …) and of {b} "
+                f"({listing(right[:2])}, …) disagree, so their rows may be other samples or in "
+                'another order; pass ids="index" to join on them, or ids=False to match rows by '
+                "position"
+            )
+        one, other = (_columns_called(frames[name], shared) for name in (a, b))
+        for heading in sorted(one.keys() & other.keys()):
+            x, y = one[heading], other[heading]
+            if x.nunique() > 2 and not x.equals(y) and x.sort_values().equals(y.sort_values()):
+                raise InputError(
+                    f"{a} and {b} have the same values of {heading!r} in another order, so their "
+                    f"rows are not the same samples; {HOW_TO_STATE}"
+                )
 
 
-def _borrow_ids(
-    name: str, frames: Mapping[str, pd.DataFrame], keys: Mapping[str, _Key]
+def _columns_called(frame: pd.DataFrame, headings: set[str]) -> dict[str, pd.Index]:
+    words = map(name_words, frame.columns if headings else ())
+    return {word: as_ids(frame.iloc[:, at]) for at, word in enumerate(words) if word in headings}
+
+
+def _disagree(*indexes: pd.Index) -> bool:
+    """Whether both indexes are row numbers, and not the same ones."""
+    left, right = [as_integers(as_ids(index)) for index in indexes]
+    if left is None or right is None or np.array_equal(left, right):
+        return False
+    counts = np.arange(len(left))
+    for index, own, other in zip(indexes, (left, right), indexes[::-1], strict=True):
+        # R numbers the rows of a file from 1; and IDs have a name, unless they permute 0, 1, …
+        by_r = index.dtype.kind == "O" and np.array_equal(own, counts + 1)
+        are_ids = index.name is not None and not np.array_equal(np.sort(own), counts)
+        if are_ids or (by_r and other.equals(pd.RangeIndex(len(left)))):
+            return False
+    return True
+
+
+def align(
+    frames: Mapping[str, pd.DataFrame],
+    ids: Mapping[str, Any] | None = None,
+    subjects: Collection[Any] = (),
+) -> Joined:
+    """The tables cut to their common samples. See `find_keys` for the arguments."""
+    keys = find_keys(frames, ids, subjects)
+    labels = _comparable(keys)
+    labelled = {name: _indexed(frames[name], keys[name], labels[name]) for name in keys}
+    unlabelled = tuple(name for name in frames if name not in keys)
+    for name in unlabelled:
+        labelled[name] = _by_position(name, frames, labels)
+    common = _common_samples(labelled)
+    lost = [
+        Dropped(name, "row", sample, "not in every table")
+        for name, frame in labelled.items()
+        if len(frame) > len(common)
+        for sample in frame.index.difference(common)
+    ]
+    steps = []
+    if len(keys) > 1:
+        unnamed = {key.table: "row labels" for key in keys.values() if not key.heading}
+        headings = tuple(dict.fromkeys(unnamed.get(n) or key.heading for n, key in keys.items()))
+        offered = len(common) + len({entry.label for entry in lost})
+        steps.append(Step.of("joined", keys=headings, samples=len(common), offered=offered))
+    if unlabelled and len(frames) > 1:
+        steps.append(Step.of("positions", tables=unlabelled))
+    longest = labelled[max(sorted(frames), key=lambda name: len(frames[name]))].index
+    rows = np.arange(len(common)) if longest.equals(common) else longest.get_indexer(common)
+    joined = {
+        n: labelled[n] if labelled[n].index.equals(common) else labelled[n].loc[common]
+        for n in frames
+    }
+    return Joined(joined, lost, steps, rows)
+
+
+def _comparable(keys: Mapping[str, Key]) -> dict[str, pd.Index]:
+    """The IDs, without leading zeros if only some tables have kept them."""
+    ids = {name: key.ids for name, key in keys.items()}
+    if not all(k.numbers is not None and len(k.distinct) == len(k.ids) for k in keys.values()):
+        return ids
+    plain = {
+        name: pd.Index(np.asarray(key.numbers).astype(str), object) for name, key in keys.items()
+    }
+    spellings, numbers = (len(set().union(*each.values())) for each in (ids, plain))
+    return plain if numbers < spellings else ids
+
+
+def _indexed(frame: pd.DataFrame, key: Key, labels: pd.Index) -> pd.DataFrame:
+    data = frame.copy(deep=False) if key.place is INDEX else frame.drop(columns=key.place)
+    data.index = labels
+    return data
+
+
+def _by_position(
+    name: str, frames: Mapping[str, pd.DataFrame], labels: Mapping[str, pd.Index]
 ) -> pd.DataFrame:
     """An unlabelled table with the IDs of the rows that stand at the same positions."""
     frame = frames[name]
@@ -143,19 +195,18 @@ def _borrow_ids(
             hint = f"; pass {other}.T" if frames[other].shape[1] == len(frame) else hint
             raise InputError(
                 f"{name} has {len(frame):,} rows and no sample IDs, but {other} has "
-                f"{len(frames[other]):,} rows; give both the sample IDs as their index{hint}"
+                f"{len(frames[other]):,} rows; give both the sample IDs as their index, or name "
+                f"them with ids={hint}"
             )
-    if not keys:
-        return frame.reset_index(drop=True)
-    (first, key), *rest = keys.items()
-    numbers = pd.Index(frame.index.astype(str))
-    shuffled = not key.ids.equals(numbers) and key.ids.isin(numbers).all()
-    if (shuffled and "bare" not in frame.attrs) or any(not k.ids.equals(key.ids) for _, k in rest):
+    (first, index), *rest = labels.items() or [(name, pd.RangeIndex(len(frame)))]
+    if any(not each.equals(index) for _, each in rest):
         raise InputError(
             f"{name} has no sample IDs, and the rows of {first} are in another order than those "
             f"of another table; give {name} the sample IDs as its index"
         )
-    return frame.set_axis(key.ids, axis="index")
+    placed = frame.copy(deep=False)
+    placed.index = index if len(frames) > 1 else frame.index
+    return placed
 
 
 def _common_samples(frames: Mapping[str, pd.DataFrame]) -> pd.Index:
@@ -163,20 +214,15 @@ def _common_samples(frames: Mapping[str, pd.DataFrame]) -> pd.Index:
     common = reference.index
     for name, frame in rest:
         if (common := common.intersection(frame.index)).empty:
-            raise _no_common_samples(first, reference, name, frame)
-    return common if isinstance(common, pd.RangeIndex) else common.sort_values()
-
-
-def _no_common_samples(a: str, left: pd.DataFrame, b: str, right: pd.DataFrame) -> InputError:
-    for name, frame, other, samples in ((b, right, a, left.index), (a, left, b, right.index)):
-        if hits := int(np.sum(as_ids(frame.columns).isin(samples))):
-            return InputError(
-                f"{name}: none of its {len(frame):,} row labels is a sample of {other}, "
-                f"but {hits:,} of its column labels are; pass {name}.T"
+            both = set(reference.columns) == set(frame.columns) and frame.shape[1] > 1
+            raise InputError(
+                f"{name} shares no sample with the other tables: its IDs are like "
+                f"{listing(frame.index[:2])} and those of {first} like "
+                f"{listing(reference.index[:2])}; "
+                + (
+                    'if the columns are the samples, pass samples="columns"'
+                    if both
+                    else HOW_TO_STATE
+                )
             )
-    both = set(left.columns) == set(right.columns) and left.shape[1] > 1
-    return InputError(
-        f"{b} shares no sample with the other tables: its IDs are like {listing(right.index[:2])}"
-        f" and those of {a} like {listing(left.index[:2])}"
-        + (f"; if the columns are the samples, pass {a}.T and {b}.T" if both else "")
-    )
+    return common if not rest or isinstance(common, pd.RangeIndex) else common.sort_values()

@@ -1,28 +1,22 @@
 """Turning columns of any type into numbers, and leaving out those that say nothing."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing
 from causalnb.tables.adapt import is_number_type, numeric_values, parse_numbers, stray_word
-from causalnb.tables.identifiers import has_id_name, is_date, is_whole
+from causalnb.tables.identifiers import UNIT_NAME, has_id_name, is_called, is_date, is_whole
+from causalnb.tables.steps import Dropped
 
 MAX_LEVELS = 50
 ID_OR_TEXT = "an identifier or free text"
 DATE = "a date"
-
-
-class Dropped(NamedTuple):
-    """A row or column that an analysis left out."""
-
-    block: str
-    kind: str  # "row" or "column"
-    label: str
-    reason: str
+_GENOTYPE = re.compile(r"(([a-z]\d?)[/|]?\2[ ;_]?)+")
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,8 @@ def encode(frame: pd.DataFrame, name: str, max_levels: int = MAX_LEVELS) -> Bloc
     """Encode each column by its type, in the order of the labels."""
     frame = _distinct_labels(frame, name)
     numeric = {dtype: is_number_type(dtype) for dtype in set(frame.dtypes)}
-    plain = np.array([numeric[t] and not has_id_name(c) for c, t in frame.dtypes.items()])
+    named = [has_id_name(label) or is_called(label, UNIT_NAME) for label in frame.columns]
+    plain = np.array([numeric[dtype] for dtype in frame.dtypes]) & ~np.array(named, bool)
     values = [numeric_values(frame if plain.all() else frame.loc[:, plain], name)]
     described = [(label, label, "number") for label in frame.columns[plain]]
     dropped = []
@@ -110,8 +105,9 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 def _not_data(column: pd.Series, max_levels: int) -> str | None:
     """Why a column is no measurement, if it is none."""
-    levels = column.astype(str)[column.notna()].nunique()
-    if has_id_name(column.name) and levels > 5:
+    levels = _one_spelling(column.astype(str)[column.notna()]).nunique()
+    one_each = is_called(column.name, UNIT_NAME) and levels > 0.8 * len(column)
+    if (one_each or has_id_name(column.name)) and levels > 5:
         return None if is_number_type(column.dtype) and not is_whole(column) else ID_OR_TEXT
     if is_number_type(column.dtype) or column.dtype.kind == "m":
         return None
@@ -135,13 +131,26 @@ def _encode_column(column: pd.Series, name: str) -> Iterator[tuple[Any, str, np.
             raise stray_word(name, column, words, ', or use astype("category") for a category')
         yield label, "number", numeric_values(column.to_frame(), name)[:, 0]
     else:
-        text = column.astype(object).astype(str).str.strip()
+        text = _one_spelling(column.astype(object).astype(str).str.strip())
         codes, levels = pd.factorize(text.mask(column.isna() | (text == "")), sort=True)
         if len(levels) <= 2:
             yield label, "binary", np.where(codes < 0, np.nan, codes)
             return
         for code, level in enumerate(levels):
             yield f"{label}={level}", "level", np.where(codes < 0, np.nan, codes == code)
+
+
+def _one_spelling(text: pd.Series) -> pd.Series:
+    """Levels that differ only in case or spacing, in their commonest spelling.
+
+    In genotypes such as AA, Aa and aa, or AaBb, the case is the meaning.
+    """
+    counts = text.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    usual: dict[str, str] = {}
+    spelling = {k: usual.setdefault(" ".join(k.casefold().split()), k) for k in counts.index}
+    changed = [level for level, other in spelling.items() if level != other]
+    genotypes = all(_GENOTYPE.fullmatch(level.casefold()) for level in changed)
+    return text if genotypes else text.map(spelling)
 
 
 def informative(block: Block) -> Block:

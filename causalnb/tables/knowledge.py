@@ -40,6 +40,12 @@ class Knowledge:
         object.__setattr__(self, "tiers", tuple(_names(tier) for tier in _names(self.tiers)))
         object.__setattr__(self, "roots", _names(self.roots))
 
+    @property
+    def names(self) -> list[Any]:
+        """Every name that a statement has."""
+        groups = (*self.required, *self.forbidden, *self.tiers, self.roots)
+        return [name for group in groups for name in group]
+
     @classmethod
     def parse(cls, text: str) -> "Knowledge":
         """Read one statement a line (or per semicolon).

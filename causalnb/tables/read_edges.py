@@ -3,24 +3,23 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError
 from causalnb.memory import require_memory
+from causalnb.tables.adjacency import SOURCES, TARGETS, adjacency
 from causalnb.tables.formats import limits
 from causalnb.tables.formats.cells import to_frame
-from causalnb.tables.formats.header import Row, filled
-from causalnb.tables.formats.numbers import as_text, from_inert, is_number, parse
-from causalnb.tables.formats.text import count_lines, lines_of
-from causalnb.tables.read import open_rows
+from causalnb.tables.formats.grid import Row, Sheet, all_rows, data_rows, filled
+from causalnb.tables.formats.header import find_header
+from causalnb.tables.formats.numbers import as_text, is_number, parse
+from causalnb.tables.formats.text import read_utf8
+from causalnb.tables.inert import from_inert
+from causalnb.tables.read import open_sheet
 
 Edge = tuple[str, str, bool]
 
-_SOURCES = {"source", "from", "cause", "regulator", "tf", "parent", "regulatorygene", "src"}
-_TARGETS = {"target", "to", "effect", "child", "targetgene", "regulated", "dst"}
 _NUMBERED = re.compile(r"(node|gene|protein|var|variable|interactor)([12ab])")
 # Cytoscape's types for physical and genetic interactions, and ours for an undecided edge.
 _SYMMETRIC = {"pp", "gl", "undecided", "undirected", "--", "---", "-"}
@@ -75,12 +74,11 @@ def _graphml(file: Path) -> tuple[list[Edge], list[str]]:
 
 
 def _sif(file: Path) -> tuple[list[Edge], list[str]]:
-    count_lines(file)
-    # As in Cytoscape: if the file has a tab, names may hold spaces.
-    separator = "\t" if any("\t" in line for line in lines_of(file)) else None
+    text = read_utf8(file).decode()
+    separator = "\t" if "\t" in text else None  # as in Cytoscape: names may then hold spaces
     edges: list[Edge] = []
     nodes: list[str] = []
-    for number, line in enumerate(lines_of(file), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         fields = [field.strip() for field in line.split(separator) if field.strip()]
         if len(fields) == 2:
             raise InputError(f"line {number} has two fields; SIF needs source, type and target")
@@ -90,21 +88,19 @@ def _sif(file: Path) -> tuple[list[Edge], list[str]]:
 
 
 def _table(file: Path) -> tuple[list[Edge], list[str]]:
-    if limits.ending(file) == ".txt" and next(lines_of(file), "").startswith("Graph Nodes:"):
-        return _tetrad(file)
-    sheet = open_rows(file, [])
+    sheet = open_sheet(file, [])
+    if sheet.head and " ".join(sheet.head[0][1]).startswith("Graph Nodes:"):
+        return _tetrad(read_utf8(file).decode())
+    if _is_matrix(sheet.head):
+        return _matrix(sheet)
     rows: list[Row] = []
-    for line, cells in sheet.rows():
-        if not rows:
-            limits.check_shape(sheet.height, len(cells), 100)
+    for line, cells in all_rows(sheet):
         texts = [from_inert(as_text(cell)) for cell in cells]
         is_title = not rows and len(filled(texts)) == 1
         if not is_title and not (texts[0].startswith("#") and _columns(texts) is None):
             rows.append((line, texts))
     if not rows:
         raise InputError("it holds no edges: each row needs a source and a target")
-    if _is_adjacency(rows):
-        return _adjacency(file)
     for at, (_, cells) in enumerate(rows[:10]):
         # "gene1, gene2" is an edge if the rows below have such names too.
         columns = _columns(cells)
@@ -123,9 +119,9 @@ def _columns(cells: list[str]) -> dict[str, int] | None:
     for at, cell in enumerate(cells):
         name = re.sub(r"[\W_]", "", cell.lower())
         numbered = _NUMBERED.fullmatch(name)
-        if name in _SOURCES or name.removesuffix("node") in _SOURCES:
+        if name in SOURCES or name.removesuffix("node") in SOURCES:
             found.setdefault("source", at)
-        elif name in _TARGETS or name.removesuffix("node") in _TARGETS:
+        elif name in TARGETS or name.removesuffix("node") in TARGETS:
             found.setdefault("target", at)
         elif numbered:
             found.setdefault("source" if numbered[2] in "1a" else "target", at)
@@ -164,38 +160,35 @@ def _listed(rows: list[Row], columns: dict[str, int]) -> tuple[list[Edge], list[
     return edges, [*sources, *targets]
 
 
-def _is_adjacency(rows: list[Row]) -> bool:
-    names = [name for name in rows[0][1] if name]
-    body = [cells for _, cells in rows[1:]]
-    if len(body) < 2 or len(names) - len(body) not in (0, 1):
+def _is_matrix(head: list[Row]) -> bool:
+    """Whether names stand over columns of numbers, and not over the ends of edges."""
+    rows = [cells for _, cells in head if len(filled(cells)) > 1]
+    if len(rows) < 3 or _columns(rows[0]):
         return False
+    top, *body = rows
     if not all(is_number(cell) for cells in body[:20] for cell in cells[1:20] if cell):
         return False
-    return {cells[0] for cells in body} <= set(names) or (
-        len(names) == len(body) and not _columns(names) and not any(map(is_number, names))
-    )
+    if not top[0] or len(top) < len(body[0]) or {cells[0] for cells in body} <= set(top):
+        return True
+    labelled = not any(is_number(cells[0]) for cells in body)
+    return (labelled or len(top) == len(body) or len(top) > 3) and not any(map(is_number, top))
 
 
-def _adjacency(file: Path) -> tuple[list[Edge], list[str]]:
-    frame = to_frame(open_rows(file, []), [], header=True, decimal=None, ids=None)
-    frame = frame.dropna(axis=1, how="all")
-    if frame.shape[1] > len(frame):
-        frame = frame.iloc[:, 1:].set_axis([as_text(cell) for cell in frame.iloc[:, 0]], axis=0)
-    elif frame.shape[1] == len(frame):
-        frame.index = frame.columns
-    names: Any = frame.columns
-    if not frame.index.is_unique or set(frame.index) != set(names):
-        raise InputError("an adjacency table needs the same names, once each, on both axes")
-    with limits.parsed_as("adjacency"):
-        linked = np.nan_to_num(frame.loc[names].to_numpy(float)) != 0
-    directed = not (linked == linked.T).all()
-    pairs = np.argwhere(linked if directed else np.triu(linked))
-    return [(names[a], names[b], directed) for a, b in pairs], list(names)
+def _matrix(sheet: Sheet) -> tuple[list[Edge], list[str]]:
+    names, line = find_header(sheet.head, True, [])
+    grid = data_rows(sheet, names, line, [])
+    labelled = len(names) != len(grid.lines) or not names[0] or not is_number(sheet.head[-1][1][0])
+    frame = to_frame(sheet, grid, names, {0} if labelled else set(), None, [])
+    frame = frame.loc[:, (frame.columns != "") | frame.notna().any()]
+    if labelled:
+        frame = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0].rename(names[0] or None))
+    found = adjacency(frame.fillna(0), "the matrix")
+    edges = zip(found.sources, found.targets, found.directed.tolist(), strict=True)
+    return list(edges), list(found.nodes)
 
 
-def _tetrad(file: Path) -> tuple[list[Edge], list[str]]:
-    count_lines(file)
-    lines = [line.strip() for line in lines_of(file)]
+def _tetrad(text: str) -> tuple[list[Edge], list[str]]:
+    lines = [line.strip() for line in text.split("\n")]
     found = [match.groups() for line in lines if (match := _TETRAD.match(line))]
     edges = [(b, a, True) if mark == "<--" else (a, b, mark == "-->") for a, mark, b in found]
     return edges, [name for line in lines[1:2] for name in re.split("[;,]", line) if name]

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.errors import InputError, listing, unknown
+from causalnb.errors import InputError, listing
 from causalnb.memory import require_memory
-from causalnb.tables.adapt import as_frame
-from causalnb.tables.align import align
-from causalnb.tables.encode import DATE, ID_OR_TEXT, Block, Dropped, encode
+from causalnb.tables.encode import DATE, ID_OR_TEXT, Block, encode
+from causalnb.tables.gather import COVARIATES, SUBJECTS, Gathered, gather
+from causalnb.tables.steps import Dropped, Step, first_labels
 
-COVARIATES, SUBJECTS = "covariates=", "subjects="
 MAX_BATCHES = 500
 
 
@@ -26,7 +25,18 @@ class Study:
     covariates: Block | None
     subjects: np.ndarray | None  # a code per row
     lost_rows: tuple[Dropped, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str | Step, ...]
+
+    @property
+    def design_steps(self) -> list[Step]:
+        """That covariates and subjects are allowed for."""
+        steps = []
+        if self.covariates is not None and len(self.covariates.columns):
+            names = tuple(map(str, dict.fromkeys(self.covariates.sources)))
+            steps.append(Step.of("adjusted", covariates=names))
+        if self.subjects is not None:
+            steps.append(Step.of("subjects", subjects=int(self.subjects.max()) + 1))
+        return steps
 
     @property
     def dropped(self) -> list[Dropped]:
@@ -35,34 +45,39 @@ class Study:
         return [*self.lost_rows, *(entry for block in blocks for entry in block.dropped)]
 
 
-def prepare(
-    tables: Mapping[str, Any], *, covariates: Any = None, subjects: Any = None, minimum: int = 2
-) -> Study:
-    """Read, join and encode `tables`. Fewer than `minimum` common samples is an error.
+def prepare(tables: Mapping[str, Any], *, minimum: int = 2, **how: Any) -> Study:
+    """Read, join and encode `tables`. See `gather` for `how`."""
+    return encode_study(gather(tables, **how), minimum)
 
-    `covariates` and `subjects` are tables too, or names of columns, which then leave their table.
-    """
-    frames = {name: as_frame(table, name) for name, table in tables.items()}
+
+def encode_study(gathered: Gathered, minimum: int, noun: str = "column") -> Study:
+    """Joined tables as numbers. Fewer than `minimum` samples is an error."""
+    frames = dict(gathered.frames)
     cells = sum(frame.size for frame in frames.values())
     require_memory(48.0 * cells, f"analysing {cells:,} values", "keep fewer rows or columns")
-    extras = {
-        k: v for k, v in {COVARIATES: covariates, SUBJECTS: subjects}.items() if v is not None
-    }
-    named = {role: _column_names(given, frames) for role, given in extras.items()}
-    frames |= {role: as_frame(extras[role], role) for role in extras if not named[role]}
-    if isinstance(subjects, str) and COVARIATES in frames and subjects in frames[COVARIATES]:
-        named[SUBJECTS] = [subjects]
-    notes = [f"{name}: {note}" for name, f in frames.items() for note in f.attrs.get("notes", ())]
-    frames, lost = align(frames)
-    for role, labels in named.items():
-        if labels:
-            frames[role] = _take_columns(frames, labels)
     samples = next(iter(frames.values())).index
     require_samples(len(samples), minimum, "the tables share" if len(frames) > 1 else "there are")
     codes = _subject_codes(frames.pop(SUBJECTS)) if SUBJECTS in frames else None
     adjusted = _encode_covariates(frames.pop(COVARIATES)) if COVARIATES in frames else None
     blocks = {name: require_columns(encode(frame, name)) for name, frame in frames.items()}
-    return Study(blocks, samples, adjusted, codes, tuple(lost), tuple(notes))
+    read = [_what_was_read(blocks[name], frame, noun) for name, frame in frames.items()]
+    notes: tuple[str | Step, ...] = (*gathered.steps, *read, *gathered.notes)
+    return Study(blocks, samples, adjusted, codes, tuple(gathered.lost), notes)
+
+
+def _what_was_read(block: Block, frame: pd.DataFrame, noun: str) -> Step:
+    used = set(block.sources)
+    columns = [label for label in frame.columns.tolist() if label in used]
+    samples, names = (
+        () if isinstance(axis, pd.RangeIndex) else first_labels(labels, len(labels))
+        for axis, labels in ((frame.index, frame.index), (frame.columns, columns))
+    )
+    sizes = {
+        "samples": len(frame),
+        "columns": len(columns),
+        "noun": noun + "s" * (len(columns) != 1),
+    }
+    return Step.of("read", table=block.name, **sizes, sample_labels=samples, column_labels=names)
 
 
 def require_samples(count: int, minimum: int, lead: str) -> None:
@@ -77,33 +92,6 @@ def require_columns(block: Block) -> Block:
         reasons = [f"{entry.label} is {entry.reason}" for entry in block.dropped]
         raise InputError(f"{block.name} has no usable column: {listing(reasons, 3)}")
     return block
-
-
-def _column_names(given: Any, frames: Mapping[str, pd.DataFrame]) -> list[str]:
-    """The column names that `given` spells, or none if it is data or a path."""
-    if isinstance(given, str):
-        is_path = any(mark in given for mark in "./\\")
-        return [given] if not is_path or any(given in f for f in frames.values()) else []
-    if isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):
-        return [] if any(len(given) == len(f) for f in frames.values()) else list(given)
-    return []
-
-
-def _take_columns(frames: dict[str, pd.DataFrame], labels: list[str]) -> pd.DataFrame:
-    taken = {}
-    for label in labels:
-        holders = [name for name, frame in frames.items() if label in frame]
-        if not holders:
-            raise unknown("column", label, [c for frame in frames.values() for c in frame])
-        taken[label] = frames[holders[0]][label]
-        for name in holders:
-            if not frames[name][label].equals(taken[label]):
-                raise InputError(
-                    f"{holders[0]} and {name} have different columns called {label!r}; "
-                    "pass the one you mean instead of its name"
-                )
-            frames[name] = frames[name].drop(columns=label)
-    return pd.DataFrame(taken)
 
 
 def _subject_codes(frame: pd.DataFrame) -> np.ndarray:

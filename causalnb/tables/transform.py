@@ -11,6 +11,7 @@ from causalnb.errors import InputError
 from causalnb.tables.encode import Block
 from causalnb.tables.gaps import complete_rows
 from causalnb.tables.order import standardise
+from causalnb.tables.steps import Step
 
 TRANSFORMS = ("auto", "none", "log", "clr")
 _SKEWED_BLOCK, _SKEWED_COLUMN = 1.5, 0.5
@@ -22,7 +23,7 @@ class Transformed:
 
     raw: Block
     values: np.ndarray
-    notes: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
 
 
 def transform(block: Block, how: str = "auto", prevalence: float = 0.1) -> Transformed:
@@ -87,8 +88,11 @@ def _from_minimum(values: np.ndarray) -> np.ndarray:
 def _logs(block: Block, columns: np.ndarray, positive: np.ndarray, word: str) -> Transformed:
     values = block.values.copy()
     values[:, columns] = np.log(positive)
-    note = f"{block.name}: {columns.sum():,} {word}column{'s' * int(columns.sum() != 1)}"
-    return Transformed(block, values, (f"{note} log-transformed.",))
+    count = int(columns.sum())
+    step = Step.of(
+        "logs", table=block.name, columns=count, noun=f"{word}column{'s' * (count != 1)}"
+    )
+    return Transformed(block, values, (step,))
 
 
 def _log_ratios(block: Block, common: np.ndarray, prevalence: float) -> Transformed:
@@ -100,5 +104,5 @@ def _log_ratios(block: Block, common: np.ndarray, prevalence: float) -> Transfor
         )
     kept = block.without(~common, f"zero in more than {1 - prevalence:.0%} of the samples")
     logs = np.log(_zero_free(kept.values))
-    note = f"{block.name}: taken as abundances, and turned into centred log-ratios."
-    return Transformed(kept, logs - logs.mean(axis=1, keepdims=True), (note,))
+    step = Step.of("log-ratios", table=block.name)
+    return Transformed(kept, logs - logs.mean(axis=1, keepdims=True), (step,))

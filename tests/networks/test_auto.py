@@ -15,6 +15,7 @@ from causalnb.kernels.cues import shape_cues
 from causalnb.kernels.orders import RIDGE, regress
 from causalnb.networks import cues, rounds
 from causalnb.networks.genes import prepare_genes
+from causalnb.tables.gather import gather
 
 
 def linear(edges, samples=1000, seed=0):
@@ -68,7 +69,7 @@ def test_shape_cues_match_least_squares():
 
 def test_triple_cues_match_partial_correlations():
     table, _ = linear(["ac", "bc"], 60)
-    genes = prepare_genes(table, None, None, None)
+    genes = prepare_genes(gather({"expression": table}), None, cn.Knowledge())
     state = rounds.begin(genes, rounds.Links.of(genes, np.array([0, 1]), np.array([2, 2])), 0)
     links, signal = state.links, state.signal
     chance = np.where(links.at == 2, 0.9, 0.1)

@@ -217,7 +217,6 @@ def test_labels_stay_as_given(run):
         (TABLE[:9], {}, "at least 10"),
         (TABLE.set_axis(["s"] * 250), {}, "repeated"),
         (TABLE * 0, {}, "no usable column"),
-        (TABLE.T, {"regulators": ["G01"]}, "pass expression.T"),
         (TABLE, {"regulators": ["g01"]}, "did you mean 'G01'"),
         (TABLE, {"regulators": []}, "regulators is empty"),
         (TABLE, {"knowledge": "G01 -> G1"}, "unknown gene in knowledge: 'G1'"),

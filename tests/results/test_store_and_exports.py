@@ -169,9 +169,9 @@ def rewritten(path, change):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     def newer(members):
-        members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | {"version": 2})
+        members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | {"version": 3})
 
-    with pytest.raises(cn.InputError, match=r"format version 2.*upgrade"):
+    with pytest.raises(cn.InputError, match=r"format version 3.*upgrade"):
         cn.load(rewritten(saved(GRAPH, tmp_path, ".causalnb"), newer))
 
 

@@ -29,6 +29,7 @@ def numbered(table):
     "a, b",
     [
         (A, B[::-1]),
+        (A, B[::-1].T),
         (column(A, "Sample"), column(B[::-1], "Sample")),
         (A, column(B[::-1], "tube")),
         (column(A, "sample"), column(B[::-1], "SampleID")),
@@ -69,8 +70,7 @@ def test_lost_samples_are_listed():
     [
         (A, B.rename({"s01": "s00"}), "b: sample IDs are repeated in its index: 's00'"),
         (column(A, "id"), column(B.rename({"s01": "s00"}), "id"), "repeated in column 'id'"),
-        (A, B.T, r"20 of its column labels are; pass b\.T"),
-        (A.T, B.T, r"pass a\.T and b\.T"),
+        (A.T, B.T, 'pass samples="columns"'),
         (A.to_numpy(), B.to_numpy()[1:], "has 20 rows and no sample IDs"),
         (column(A, "id"), column(B.rename(str.upper), "id"), "shares no sample"),
         (
@@ -174,7 +174,7 @@ def test_each_kind_of_block_gets_its_transform():
         rng.lognormal(size=(200, 4)),
         1e9 + rng.random((200, 4)),
     ]
-    notes = ["".join(transform(encode(pd.DataFrame(each), "b")).notes) for each in kinds]
+    notes = ["".join(map(str, transform(encode(pd.DataFrame(each), "b")).steps)) for each in kinds]
     assert ["log-ratios" in note for note in notes] == [True, True, False, False]
     assert notes[2:] == ["b: 4 skewed columns log-transformed.", ""]
 

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 
 UNDER_A_CAP = """
 import json, pathlib, resource, sys
-import anndata, biom, psutil, pyarrow.parquet, python_calamine
+import anndata, psutil, pyarrow.parquet, python_calamine
 import causalnb as cn
 cn.read_table
 cap = psutil.Process().memory_info().vms + 600_000_000

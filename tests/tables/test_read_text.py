@@ -5,6 +5,7 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -108,11 +109,8 @@ def test_numbers_come_back_to_the_last_bit(tmp_path_factory, values, marks):
     )
 )
 def test_the_short_cut_reads_what_the_long_way_reads(texts):
-    cells = np.array([texts], object)
-    for quick, slow in zip(
-        numbers.parse_quickly(cells, True), numbers.parse_all(cells), strict=True
-    ):
-        np.testing.assert_array_equal(quick, slow)
+    kinds, values = numbers.parse_all(pa.array(["x", *texts])[1:])
+    np.testing.assert_array_equal(np.c_[kinds, values], [numbers.parse(text) for text in texts])
 
 
 @pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#VALUE!", "#NAME?", "#WERT!", "#NV"])
@@ -236,6 +234,27 @@ def test_what_comes_late_in_a_long_file_counts_for_all_of_it(read):
     assert table.iloc[0].tolist() == [1234, "7", 1]
     assert table.iloc[-1].tolist() == [2000.5, "007", "low"]
     assert "row 40002 has 'low'" in table.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize("marks", [(",", "."), (";", ","), ("\t", ".")])
+@pytest.mark.parametrize("extra", ["", "\n", "Total", "A footnote here", "again", "word", "group"])
+def test_a_long_body_is_read_like_its_head(read, marks, extra):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcd")).assign(e=np.arange(300))
+    table = table.rename("s{}".format).rename_axis("id")
+    table.iloc[::7, 2] = np.nan
+    text = table.to_csv(sep=marks[0], decimal=marks[1], lineterminator="\n")
+    head, *rows = text.splitlines()
+    if extra == "again":
+        text = lines(head, *rows[:200], head, *rows[200:])
+    elif extra == "word":
+        text, table = text.replace("299\n", "low\n"), table.assign(e=[*range(299), "low"])
+    elif extra == "group":
+        thousand = '"2,990"' if marks[1] == "." else "2.990"
+        text, table = text.replace("299\n", f"{thousand}\n"), table.replace({"e": {299: 2990}})
+    else:
+        text += extra + (marks[0] + "1") * 5 * (extra == "Total")
+    pd.testing.assert_frame_equal(read(text), table)
 
 
 def test_genes_in_rows_are_turned_and_annotation_stays_out(read):

@@ -65,6 +65,7 @@ class Panel:
         self._bar = widgets.FloatProgress(max=1, layout={"width": "140px", "display": "none"})
         self._status = widgets.HTML().add_class("causalnb-status")
         self._error = widgets.HTML().add_class("causalnb-error")
+        self._reading = widgets.HTML().add_class("causalnb-hint")
         self._notes, self._code = widgets.HTML(), widgets.HTML(layout={"display": "none"})
         self._show_code = widgets.ToggleButton(description="Show code")
         self._show_code.observe(lambda change: reveal(self._code, change.new), "value")
@@ -90,7 +91,7 @@ class Panel:
         self, tabs: Mapping[str, list[Any]], view: list[Any], *, ready: bool, advice: str
     ) -> None:
         pages = [widgets.VBox(children) for children in tabs.values()]
-        self._view.children = view
+        self._view.children = [self._reading, *view]
         self.widget.children = [
             widgets.Tab(pages, titles=list(tabs)),
             row(self._run, self._cancel, self._bar, self._status),
@@ -194,6 +195,7 @@ class Panel:
         items = "".join(f"<li>{text_html(line)}</li>" for line in lines)
         notes = f"<details><summary>Notes on the data ({len(lines)})</summary><ul>{items}</ul>"
         self._notes.value = f"{notes}</details>" if lines else ""
+        self._reading.value = text_html(result.reading)
         self._downloads.offers = _offers(hasattr(result, "to_networkx"))
         self._picture_changed()
         reveal(self._view, True)

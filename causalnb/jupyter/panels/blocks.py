@@ -28,7 +28,7 @@ from causalnb.jupyter.panels.sources import NONE, Sources, as_table, is_graph, i
 from causalnb.jupyter.panels.views import figure_html
 from causalnb.results.display import table_html, text_html
 from causalnb.results.graph import CausalGraph
-from causalnb.tables.identifiers import has_id_name
+from causalnb.tables.gather import key_columns, reading_of
 from causalnb.tables.study import prepare
 
 _SCATTERS = 3
@@ -45,16 +45,6 @@ def matching(columns: Sequence[Any], patterns: str) -> list[Any]:
             raise unknown("column", pattern, columns)
         found.update(hits)
     return [column for column in columns if column in found]
-
-
-def _id_columns(frame: pd.DataFrame) -> list[Any]:
-    """The columns on which this table might be joined to another."""
-    return [
-        label
-        for position, (label, dtype) in enumerate(frame.dtypes.items())
-        if (has_id_name(label) or dtype.kind == "O")
-        and frame.iloc[:, position].nunique() > 0.8 * len(frame)
-    ]
 
 
 def _with_columns(table: Term, labels: list[Any]) -> Term:
@@ -218,11 +208,13 @@ class BlocksPanel(GraphPanel):
         roles = {role: labels for role, labels in roles.items() if labels}
         aside = {label for labels in roles.values() for label in labels}
         used = [*tables.values(), *([about] if roles else [])]
-        joined = len({table.code for table in used}) > 1
+        options = self._options.terms()
+        reading = reading_of({name: term.value for name, term in options.items()})
+        keys = key_columns({table.code: table.value for table in used}, subject, **reading)
 
         def cut(table: Term, labels: list[Any]) -> Term:
             # Without its ID column, a table would be matched to the others by position.
-            return _with_columns(table, labels + (_id_columns(table.value) if joined else []))
+            return _with_columns(table, labels + keys.get(table.code, []))
 
         blocks: dict[str, Term] = {}
         owners: dict[tuple[str, Any], str] = {}
@@ -245,7 +237,7 @@ class BlocksPanel(GraphPanel):
             keywords["knowledge"] = literal(known)
         if (truth := self._truth.term) is not None:
             keywords["truth"] = truth
-        return Call("block_graph", [mapping(blocks)], keywords | self._options.terms())
+        return Call("block_graph", [mapping(blocks)], keywords | options)
 
     def _draw(self, graph: CausalGraph) -> None:
         self._graph.draw(graph.nodes, self._edges)
@@ -280,7 +272,8 @@ def _evidence_html(graph: CausalGraph, tables: Mapping[str, Any], edge: Any) -> 
     from causalnb.plots.columns import columns_figure
 
     pair = graph.pair(edge.source, edge.target)
-    blocks = prepare({name: tables[name] for name in (pair.x, pair.y)}).blocks
+    reading = {k: v for k, v in reading_of(graph.options).items() if not isinstance(v, dict)}
+    blocks = prepare({name: tables[name] for name in (pair.x, pair.y)}, **reading).blocks
     columns = pair.columns.set_axis([pair.x, pair.y, "correlation"], axis="columns")
 
     def measured(name: str, label: Any) -> pd.Series:

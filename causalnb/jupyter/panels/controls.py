@@ -13,7 +13,7 @@ from causalnb.options import SEED, Option, options_of
 from causalnb.results.display import text_html
 
 SLIDERS = {"theta": (-0.1, 0.1, 0.005), "confidence": (0.0, 1.0, 0.05)}  # from, to, step
-_LABELS = {"theta": "θ"}
+_LABELS = {"theta": "θ", "ids": "ID column", "samples": "Samples in"}
 
 
 def row(*children: widgets.Widget) -> widgets.HBox:
@@ -62,6 +62,15 @@ class Control:
             choices: list[tuple[str, Any]] = [("auto", None)] * (option.default is None)
             choices += [(choice, choice) for choice in option.choices]
             self.input = sized(widgets.Dropdown(options=choices, value=value, **common), 175)
+        elif option.kind is object:
+            text = ", ".join(map(str, value if isinstance(value, tuple) else [value or ""]))
+            self.input = widgets.Text(
+                "False" if value is False else text,
+                placeholder="auto",
+                continuous_update=False,
+                **common,
+            )
+            sized(self.input, 190)
         elif option.kind is bool:
             self.input = widgets.Checkbox(value=bool(value), indent=False, **common)
         elif option.name in SLIDERS:
@@ -106,6 +115,9 @@ class Control:
         value = self.input.value
         if self._automatic is not None and self._automatic.value:
             return None
+        if self.option.kind is object:
+            names = [name.strip() for name in value.split(",") if name.strip()]
+            return False if names == ["False"] else self.option.check(names or None)
         if isinstance(self.input, widgets.Text):
             value = typed(value, self.option.name)
             return self.option.check(self.option.default if value is None else value)

@@ -44,7 +44,7 @@ class Memory:
 
 def _about(table: pd.DataFrame) -> Any:
     """What an analysis reads, and `equals` overlooks."""
-    return table.attrs.get("notes"), type(table.index), table.index.names
+    return table.attrs, type(table.index), table.index.names
 
 
 @lru_cache(maxsize=2)

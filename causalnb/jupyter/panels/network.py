@@ -1,5 +1,6 @@
 """The panel for gene networks, which follows its controls as they move."""
 
+from os import PathLike
 from typing import Any
 
 import ipywidgets as widgets
@@ -37,7 +38,11 @@ class NetworkPanel(GraphPanel):
             )
             for name in ("gene_network", "orient")
         }
-        self._expression = sources.picker("Expression", is_table, table and as_table(table))
+        self._expression = sources.picker(
+            "Expression",
+            is_table,
+            table and (as_table(table) if isinstance(table.value, str | PathLike) else table),
+        )
         self._skeleton = sources.picker("Skeleton", is_graph, skeleton)
         self._truth = sources.picker("Truth", is_graph, given.get("truth", parts.get("truth")))
         self._skeleton.on_change.append(self._arrange)

@@ -10,8 +10,9 @@ import numpy as np
 from causalnb.errors import InputError
 from causalnb.jupyter.panels.calls import Term, is_literal, literal
 from causalnb.jupyter.panels.controls import SLIDERS, label_of, reveal, row, sized, typed
-from causalnb.options import Option
+from causalnb.options import SEED, Option
 from causalnb.sweeps.grid import MOST_CELLS, expand
+from causalnb.tables.gather import READING
 
 _RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+in\s+(\d+))?")
 
@@ -100,7 +101,9 @@ class GridForm:
         axes = expand(given.value, 1)[0] if given else {}
         self._as_given = given if not is_literal(axes) else None
         axes = {} if self._as_given else axes
-        declared = {option.name: option for option in reversed(options) if option.name != "seed"}
+        declared = {
+            option.name: option for option in reversed(options) if option not in (SEED, *READING)
+        }
         names = dict.fromkeys([*axes, *reversed(declared)])
         self._axes = axes
         self.ranges = {n: Range(n, declared.get(n), axes.get(n), changed) for n in names}

@@ -16,6 +16,7 @@ from causalnb.jupyter.panels.calls import Term, free_name, is_literal, literal
 from causalnb.results.graph import CausalGraph
 from causalnb.tables.formats import excel
 from causalnb.tables.formats.limits import reading
+from causalnb.tables.orientation import Unclear
 from causalnb.tables.read import read_table
 from causalnb.tables.read_edges import read_edges
 
@@ -54,10 +55,22 @@ def members(term: Term) -> dict[str, Term]:
 def as_table(term: Term) -> Term:
     """A path or AnnData as a DataFrame, whose columns can be listed and picked."""
     if isinstance(term.value, str | os.PathLike):
-        return Term(f"cn.read_table({term.code})", read_table(term.value))
+        return _read(term.value, term.code)
     if type(term.value).__name__ == "AnnData":
         return term.then(".to_df()", term.value.to_df())
     return term
+
+
+def _read(path: Any, code: str, **options: Any) -> Term:
+    """A file's table. If it may lie either way, the analysis decides or asks for its option."""
+    try:
+        table = read_table(path, **options)
+    except Unclear:
+        options["samples"] = "rows"
+        table = read_table(path, **options)
+        table.attrs = {"notes": table.attrs["notes"]}
+    stated = "".join(f", {name}={value!r}" for name, value in options.items())
+    return Term(f"cn.read_table({code}{stated})", table)
 
 
 class Sources:
@@ -128,23 +141,16 @@ class Sources:
         stem = path.name.split(".")[0]
         sheets = [] if as_graph or path.suffix.lower() not in excel.ENDINGS else _sheets(path)
         if as_graph:
-            found = [(stem, repr(path.name), read_edges(path))]
+            found = {stem: Term(repr(path.name), read_edges(path))}
         elif len(sheets) > 1:
-            found = [
-                (
-                    each,
-                    f"cn.read_table({path.name!r}, sheet={each!r})",
-                    read_table(path, sheet=each),
-                )
-                for each in sheets
-            ]
+            found = {each: _read(path, repr(path.name), sheet=each) for each in sheets}
         else:
-            found = [(stem, f"cn.read_table({path.name!r})", read_table(path))]
+            found = {stem: _read(path, repr(path.name))}
         terms = []
-        for wanted, origin, value in found:
+        for wanted, origin in found.items():
             name = free_name(wanted, self._namespace)
-            self._namespace[name], self._uploads[name] = value, origin
-            terms.append(Term(name, value))
+            self._namespace[name], self._uploads[name] = origin.value, origin.code
+            terms.append(Term(name, origin.value))
         return terms
 
     def origins(self, code: str) -> list[str]:

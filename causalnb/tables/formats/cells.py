@@ -1,218 +1,114 @@
-"""Rows of cells, from a text file or a worksheet, to a table with typed columns."""
+"""From cells of text to a table with typed columns."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from causalnb.errors import InputError, listing
+from causalnb.errors import listing
 from causalnb.memory import require_memory
-from causalnb.parallel import check_cancelled
+from causalnb.parallel import run_tasks, spans
 from causalnb.tables.formats import numbers
-from causalnb.tables.formats.header import HEAD_ROWS, Header, Row, filled, find_header
-from causalnb.tables.formats.layout import names_labels
-from causalnb.tables.formats.limits import ADVICE, check_shape
-from causalnb.tables.formats.numbers import CODE, EMPTY, ERROR, PLAIN, WORD, as_text
+from causalnb.tables.formats.grid import Grid, Plain, Sheet
+from causalnb.tables.formats.limits import ADVICE
+from causalnb.tables.formats.numbers import CODE, EMPTY, ERROR, MARKED, PLAIN, POINT, WORD
 
-_CHUNK_CELLS = 100_000
-_SUMMARY = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|median", re.I)
-_SPREAD = re.compile(r"sd|std|stdev|sem|min|max|n|count", re.I)  # alone, these may be names
+_CELLS_AT_ONCE = 200_000
 _DATE_NAME = re.compile(r"^(date|dob)\b|^date_|[ _.]date$", re.I)
-_TRUTH = {"true": True, "false": False}
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """Rows that can be read more than once, without the empty ones."""
-
-    rows: Callable[[], Iterator[Row]]
-    height: int  # at least the number of rows
-    separator: str | None = None  # None for a worksheet
+def plain_columns(
+    sheet: Sheet, width: int, after: int, labels: set[int], decimal: Any
+) -> Plain | None:
+    """The columns that the head shows to be numbers with one clear decimal mark."""
+    rows = [row for row in sheet.head if row[0] > after and len(row[1]) == width]
+    if len(rows) < 10 or any(cells[0].startswith("#") for _, cells in rows):
+        return None
+    kinds = numbers.parse_all(Grid.of(rows).cells)[0].reshape(width, -1)
+    points = np.isin(kinds, MARKED["."] if sheet.separator == "," else POINT).any()
+    mark = "," if (kinds == numbers.COMMA).any() else "." if points else ""
+    columns = np.asarray(np.isin(kinds, (EMPTY, PLAIN, *MARKED[mark])).all(axis=1))
+    columns[[*labels, *range(min(2, width))]] = False  # IDs may turn odd further down
+    return Plain(columns, mark) if columns.any() and decimal in (None, mark) else None
 
 
 def to_frame(
-    sheet: Sheet, notes: list[str], *, header: bool | None, decimal: str | None, ids: object
+    sheet: Sheet, grid: Grid, names: list[str], labels: set[int], decimal: Any, notes: list[str]
 ) -> pd.DataFrame:
-    """The table as it is stored, with numbers as numbers and labels as text."""
-    found = find_header(list(islice(sheet.rows(), HEAD_ROWS)), header)
-    notes += found.notes
-    names = found.names
-    check_shape(sheet.height, len(names))
-    labels = {at for at, name in enumerate(names) if names_labels(name) or name == ids}
-    labels |= set(range(len(names)) if not any(names) else [0] if not names[0] else [])
+    """The table as it is stored, with numbers as numbers, and text in the columns `labels`."""
+    values, text = grid.numbers.T, grid.text
+    mark = grid.plain.mark if grid.plain else ""
+    kinds = np.full(shape := values.shape, MARKED[mark][0], np.int8, "F")
 
-    careful = sheet.separator == ";" or decimal == ","
-    body = _scan(sheet, found, labels, careful)
-    commas = bool(np.isin(body.kinds, (numbers.COMMA, numbers.COMMA_OR_GROUP)).any())
-    if body.late or (commas and body.hasty):
-        body = _scan(sheet, found, {*body.text, *body.late}, careful or commas)
-    notes += body.notes
-    return _typed(body, names, labels, notes, decimal, sheet.separator)
+    def parse(some: np.ndarray) -> None:
+        parsed = numbers.parse_all(grid.columns(some[0], len(some)))
+        kinds.T[some], values.T[some] = (each.reshape(len(some), -1) for each in parsed)
 
-
-@dataclass
-class _Body:
-    values: np.ndarray
-    kinds: np.ndarray
-    lines: list[int] = field(default_factory=list)
-    text: dict[int, list[Any]] = field(default_factory=dict)  # columns that are not all numbers
-    late: set[int] = field(default_factory=set)  # such columns, noticed too late to keep them
-    categorical: set[int] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
-    hasty: bool = False  # some numbers were read without a look at their marks
-
-
-def _scan(sheet: Sheet, header: Header, text: set[int], careful: bool) -> _Body:
-    """Parse the rows a chunk at a time, so that only columns of text are ever held as text."""
-    width = len(header.names)
-    shape = (sheet.height, width)
-    body = _Body(np.empty(shape), np.zeros(shape, np.int8), text={at: [] for at in text})
-    rows = _data_rows(sheet, header, body)
-    told = False  # until a number shows that points are decimal marks, any could group thousands
-    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
-        check_cancelled()
-        start = len(body.lines)
-        body.lines += [line for line, _ in chunk]
-        here = slice(start, len(body.lines))
-        cells = np.array([row for _, row in chunk], object)
-        rest = np.delete(np.arange(width), [*body.text, *body.late])
-        body.hasty = told and not careful
-        kinds, body.values[here, rest] = numbers.parse_quickly(cells.take(rest, 1), not body.hasty)
-        body.kinds[here, rest] = kinds
-        told = told or bool((kinds == numbers.POINT).any())
-        wordy = rest[np.isin(kinds, (WORD, CODE, numbers.BLANK)).any(axis=0)].tolist()
-        wordy += body.categorical.intersection(rest.tolist())
-        if start:
-            body.late.update(wordy)
-        else:
-            body.text.update({at: [] for at in wordy})
-            require_memory(80 * sheet.height * len(body.text), "reading its text", ADVICE)
-        for at, column in body.text.items():
-            column.extend(cells[:, at])
-    if not body.lines:
-        raise InputError("it has column names but no rows of data")
-    body.values, body.kinds = body.values[: len(body.lines)], body.kinds[: len(body.lines)]
-    return body
-
-
-def _data_rows(sheet: Sheet, header: Header, body: _Body) -> Iterator[Row]:
-    """The rows below the header, all of one width, without comments, totals and footnotes."""
-    names, width = header.names, len(header.names)
-    qiime = names[0].lower() in ("#sampleid", "#sample id", "sample-id")
-    held: list[Row] = []  # these are data only if data follow them
-    levels: set[str] = set()  # such as "Total" in a column of kinds of surgery
-    previous, gaps, begun = header.line, 0, False
-    for line, cells in sheet.rows():
-        if line <= header.line:
-            continue
-        first = as_text(cells[0]) or as_text(cells[filled(cells)[0]])
-        after_gap, previous = line > previous + 1, line
-        if first.lower() == "#q2:types":
-            qiime = True
-            body.categorical = {k for k, c in enumerate(cells) if as_text(c) == "categorical"}
-        elif first.startswith("#") and numbers.is_word(first) and (qiime or _alone(cells, width)):
-            continue
-        elif first in names[:2] and [as_text(cell) for cell in cells] == names:
-            body.notes.append(f"Skipped row {line}: it repeats the column names.")
-        elif first not in levels and _is_footer(first, cells, width, after_gap or bool(held)):
-            held.append((line, cells))
-        else:
-            gaps += after_gap and begun
-            begun = True
-            for row in (*held, (line, cells)):
-                if _SUMMARY.fullmatch(label := as_text(row[1][0])):
-                    levels.add(label)
-                yield row[0], _fitted(*row, width, qiime)
-            held.clear()
-    if gaps:
-        body.notes.append(f"Skipped empty rows in {gaps:,} place(s) among the data.")
-    for line, cells in held:
-        first = as_text(cells[filled(cells)[0]])[:40]
-        body.notes.append(f"Skipped row {line} ({first!r}): a summary or footnote, not a sample.")
-
-
-def _is_footer(first: str, cells: list[Any], width: int, set_off: bool) -> bool:
-    """Whether a row would be a summary or a footnote, if no data followed it."""
-    word = first.rstrip(":")
-    if _SUMMARY.fullmatch(word) or (set_off and _SPREAD.fullmatch(word)):
-        return True
-    is_prose = set_off or (" " in first and not first[-1].isdigit())
-    return is_prose and numbers.is_word(first) and _alone(cells, width)
-
-
-def _alone(cells: list[Any], width: int) -> bool:
-    return width > 1 and (len(cells) < width / 2 or len(filled(cells)) == 1)
-
-
-def _fitted(line: int, cells: list[Any], width: int, may_be_short: bool) -> list[Any]:
-    if len(cells) == width:
-        return cells
-    if len(cells) > width and not filled(cells[width:]):
-        return cells[:width]
-    if len(cells) < width and may_be_short:
-        return cells + [""] * (width - len(cells))
-    cause = "a separator inside a value that is not quoted"
-    if len(cells) < width:
-        cause = "a value that is left out, or a file that was cut short"
-    raise InputError(f"row {line} has {len(cells)} fields, the table {width}; look for {cause}")
-
-
-def _typed(
-    body: _Body,
-    names: list[str],
-    labels: set[int],
-    notes: list[str],
-    decimal: str | None,
-    separator: str | None,
-) -> pd.DataFrame:
-    text = {at: np.array(cells, object) for at, cells in body.text.items()}
-    errors = (body.kinds == ERROR).sum(axis=0)
-    words: dict[int, Any] = {}
-    for at, cells in sorted(text.items()):
-        kinds, values = numbers.parse_all(cells)
+    kinds[:, list(labels)] = EMPTY
+    pieces = [text[slice(*span)] for span in spans(len(text), max(1, _CELLS_AT_ONCE // shape[0]))]
+    run_tasks(parse, [some for some in pieces if not labels.issuperset(some)], local=True)
+    declared = next((row for _, row in sheet.head[:5] if row[0].lower() == "#q2:types"), [])
+    categories = {at for at, kind in enumerate(declared) if kind == "categorical"} - labels
+    labels = labels | {at for at in range(min(2, shape[1])) if _are_numbered_ids(grid, at)}
+    # Columns of numbers and gaps need no second look.
+    odd = np.flatnonzero((((kinds < PLAIN) & (kinds != EMPTY)) | (kinds == CODE)).any(axis=0))
+    require_memory(80 * shape[0] * len(odd), "reading its text", ADVICE)
+    errors, words, strays = (kinds == ERROR).sum(axis=0), {}, {}
+    for at in sorted({*odd.tolist(), *labels, *categories}):
+        cells, kind = _text(grid.columns(at)), kinds[:, at]
         if at not in labels and (found := numbers.without_unit(cells)):
-            kinds, values = numbers.parse_all(found[0])
+            kind[:], values[:, at] = numbers.parse_all(pa.array(found[0]))
             notes.append(f"Read column {names[at]!r} as numbers, without the unit {found[1]!r}.")
-        errors[at] = (kinds == ERROR).sum()
-        count, whole = (kinds >= PLAIN).sum(), not np.isin(kinds, range(CODE + 1, 10)).any()
-        coded = (whole and (kinds == CODE).any()) or at in labels or at in body.categorical
-        if coded or count <= (kinds == WORD).sum():
-            words[at] = _words(cells, kinds, at in labels, at in body.categorical)
-        else:
-            body.kinds[:, at], body.values[:, at] = kinds, values
-    body.kinds[:, list(words)] = EMPTY
-    body.values[:, list(words)] = np.nan
-    try:
-        if numbers.settle_marks(body.kinds, body.values, decimal, separator):
-            notes.append("Read commas in numbers as decimal marks.")
-    except numbers.Ambiguous as error:
-        value = body.values[error.row, error.column]
-        raise InputError(
-            f"row {body.lines[error.row]}, column {names[error.column]!r} "
-            f"(about {value:g}): {error}"
-        ) from None
+        wordy = (kind >= PLAIN).sum() <= (kind == WORD).sum()
+        if at in labels:  # among IDs, NA is somebody's initials
+            words[at] = np.where((cells == "") | (kind == ERROR), np.nan, cells)
+        elif at in categories or kind.max() == CODE or wordy:
+            column = np.where((kind == EMPTY) | (kind == ERROR), np.nan, cells)
+            words[at] = pd.Categorical(column) if at in categories else _truths(column)
+        elif (kind == WORD).any():
+            strays[at] = cells
+    kinds[:, list(words)] = EMPTY
+    if sheet.stores_points:
+        kinds[(kinds == POINT) | (kinds == numbers.POINT_OR_GROUP)] = PLAIN
 
-    for at in sorted(text.keys() - words.keys()):
-        if (stray := body.kinds[:, at] == WORD).any():
-            # Kept as it is: an analysis that uses this column refuses it, and the others can run.
-            words[at] = np.where(stray, text[at], body.values[:, at])
-            notes.append(
-                f"Column {names[at]!r} holds numbers, but row {body.lines[stray.argmax()]} "
-                f"has {as_text(text[at][stray.argmax()])[:40]!r}."
-            )
+    def place(row: int, column: int) -> str:
+        return f"row {grid.lines[row]}, column {names[column]!r} (about {values[row, column]:g})"
+
+    if numbers.settle_marks(kinds, values, decimal, sheet.separator, place):
+        notes.append("Read commas in numbers as decimal marks.")
+    for at, cells in strays.items():
+        # Kept as it is: an analysis that uses this column refuses it, and the others can run.
+        words[at] = np.where(stray := kinds[:, at] == WORD, cells, values[:, at])
+        row, word = grid.lines[stray.argmax()], cells[stray.argmax()][:40]
+        notes.append(f"Column {names[at]!r} holds numbers, but row {row} has {word!r}.")
     for at, name in enumerate(names):
-        if at not in words and _DATE_NAME.search(name) and _are_serial_days(body.values[:, at]):
-            days = pd.to_datetime(body.values[:, at], unit="D", origin="1899-12-30").round("s")
+        if _DATE_NAME.search(name) and at not in words and _are_serial_days(values[:, at]):
+            days = pd.to_datetime(values[:, at], unit="D", origin="1899-12-30").round("s")
             words[at] = np.where(days.isna(), np.nan, days.astype(str).to_numpy(object))
             notes.append(f"Read the numbers in column {name!r} as a spreadsheet's dates.")
     if errors.any():
         where = listing(names[at] for at in np.flatnonzero(errors))
         notes.append(f"Read {errors.sum():,} spreadsheet error cell(s) as missing, in {where}.")
-    return _assembled(body.values, words, names)
+    return _assembled(values, words, names)
+
+
+def _text(cells: pa.StringArray) -> np.ndarray:
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return np.asarray(pc.ascii_trim_whitespace(cells))
+    return np.array([numbers.as_text(cell) for cell in cells.to_pylist()], object)
+
+
+def _are_numbered_ids(grid: Grid, at: int) -> bool:
+    """Whether a column is like litter and pup, in which 2.10 is not 2.1."""
+    patterns = r"\d+\.[1-9]\d*", r"\d+\.\d", r"\d+\.\d+0"
+    if not re.fullmatch(patterns[0], grid.columns(at)[0].as_py()):
+        return False
+    every, short, padded = (grid.matches(at, pattern) for pattern in patterns)
+    distinct = pc.count_distinct(grid.columns(at)).as_py() if every.all() else 0
+    return bool(short.any() and padded.any() and distinct == len(every) > 9)
 
 
 def _are_serial_days(values: np.ndarray) -> bool:
@@ -220,31 +116,28 @@ def _are_serial_days(values: np.ndarray) -> bool:
     return len(known) > 0 and bool(((known > 10_000) & (known < 60_000)).all())  # 1927 to 2064
 
 
-def _words(cells: np.ndarray, kinds: np.ndarray, is_label: bool, categorical: bool) -> Any:
-    column = np.array([as_text(cell) for cell in cells], object)
-    # Among IDs, NA is somebody's initials.
-    gaps = (kinds == ERROR) | (column == "" if is_label else kinds == EMPTY)
-    column[gaps] = np.nan
-    levels = set(column[~gaps])
-    if categorical:
-        return pd.Categorical(column)
-    if levels and not is_label and all(level.lower() in _TRUTH for level in levels):
-        truth = pd.Series(column).str.lower().map(_TRUTH)
-        return truth.astype("boolean" if gaps.any() else bool).array
-    return column
+def _truths(column: np.ndarray) -> Any:
+    """A column of TRUE and false as booleans, and any other as it is."""
+    levels = [level for level in pd.unique(column) if isinstance(level, str)]
+    if not levels or not all(level.lower() in ("true", "false") for level in levels):
+        return column
+    truth = pd.Series(column).map({level: level.lower() == "true" for level in levels})
+    return truth.astype("boolean" if truth.hasnans else bool).array
 
 
 def _assembled(values: np.ndarray, words: dict[int, Any], names: list[str]) -> pd.DataFrame:
     """One block each of floats and integers, however wide the table is, and the other columns."""
-    whole = ((values == np.rint(values)) & (values < 2**53) & (values > -(2**53))).all(axis=0)
-    whole[list(words)] = False
-    floats = np.setdiff1d(np.flatnonzero(~whole), list(words))
-    parts = [
-        pd.DataFrame(values[:, floats], columns=floats, copy=False),
-        pd.DataFrame(values[:, whole].astype(np.int64), columns=np.flatnonzero(whole), copy=False),
-        pd.DataFrame(words, index=pd.RangeIndex(len(values))),
-    ]
-    del values
-    frame = pd.concat([part for part in parts if part.shape[1]], axis=1).sort_index(axis=1)
+    values[:, list(words)] = 0
+    whole = (values[:20] == np.rint(values[:20])).all(axis=0)
+    with np.errstate(invalid="ignore"):
+        integers = (some := values if whole.all() else values[:, whole]).astype(np.int64)
+    whole[whole] = exact = (integers == some).all(axis=0)
+    frame = pd.DataFrame(integers if whole.all() else values, copy=False)
+    if len(words) < whole.sum() < len(whole) or len(words) > 20:
+        parts = frame.loc[:, ~whole], pd.DataFrame(integers[:, exact], None, np.flatnonzero(whole))
+        frame = pd.concat([parts[0], parts[1].drop(columns=[*words]), pd.DataFrame(words)], axis=1)
+        frame, words = frame.sort_index(axis=1), {}
+    for at, column in words.items():  # which copies nothing, but is slow for many
+        frame.isetitem(at, column)
     frame.columns = pd.Index(names)
     return frame

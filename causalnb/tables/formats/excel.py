@@ -2,17 +2,15 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
-from datetime import date, datetime, time
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from causalnb.errors import InputError, import_extra, listing, unknown
-from causalnb.memory import require_memory
 from causalnb.tables.formats import limits
-from causalnb.tables.formats.cells import Sheet
-from causalnb.tables.formats.header import Row, filled
+from causalnb.tables.formats.grid import HEAD_ROWS, Grid, Row, Sheet, filled
 from causalnb.tables.formats.numbers import is_number
+from causalnb.tables.formats.tools import recognise
 
 ENDINGS = (".xlsx", ".xlsm", ".xls")
 # A cell with content; formatted empty cells end in "/>".
@@ -30,7 +28,7 @@ def open_sheet(path: Path, wanted: str | int | None, notes: list[str]) -> Sheet:
     with limits.parsed_as("Excel"), _workbook(path) as book:
         names = book.sheet_names
         if wanted is None:
-            name = _data_sheets(book, first=True)[0]
+            name = _data_sheets(book)[0]
             if others := [other for other in names if other != name]:
                 notes.append(f"Read sheet {name!r}; pass sheet= for {listing(others)}.")
         elif wanted in names:
@@ -41,8 +39,16 @@ def open_sheet(path: Path, wanted: str | int | None, notes: list[str]) -> Sheet:
             raise unknown("sheet", wanted, names)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         limits.check_shape(sheet.height, sheet.width, 100)
-        rows = list(_rows(sheet))
-    return Sheet(lambda: iter(rows), len(rows))
+        cells = sheet.to_python(preserve_errors=True)
+        rows = _rows(cells, sheet.start[0] if sheet.start else 0)
+    points = any(type(cell) is float and cell % 1 for row in cells for cell in row)
+
+    def cut(width: int, after: int, plain: object = None) -> tuple[Grid, list[Row]]:
+        return Grid.of([row for row in rows if row[0] > after]), []
+
+    return Sheet(
+        list(islice((row for row in rows if filled(row[1])), HEAD_ROWS)), cut, None, points
+    )
 
 
 def _workbook(path: Path) -> Any:
@@ -59,9 +65,7 @@ def _workbook(path: Path) -> Any:
 def _check_archive(path: Path) -> None:
     """calamine allots the whole rectangle up to the farthest cell, so find that cell first."""
     with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        limits.check_size(size)
-        require_memory(2 * size, "unpacking it", limits.ADVICE)
+        limits.check_unpacked(member.file_size for member in archive.infolist())
         for name in archive.namelist():
             if "worksheets/" not in name or not name.endswith(".xml"):
                 continue
@@ -77,39 +81,30 @@ def _check_archive(path: Path) -> None:
             limits.check_shape(height, width, 40)
 
 
-def _data_sheets(book: Any, first: bool = False) -> list[str]:
+def _data_sheets(book: Any) -> list[str]:
     calamine = import_extra("python_calamine", "formats")
-    tables, sizes = [], {}
+    tables, results, sizes = [], [], {}
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         visible = about.visible == calamine.SheetVisibleEnum.Visible
         sizes[about.name] = visible, sheet.height * sheet.width
-        head = [cells for _, cells in _rows(sheet, 50)]
-        with_numbers = sum(any(map(is_number, cells)) for cells in head)
-        if visible and with_numbers >= max(3, len(head) / 2):
+        head = [row for row in _rows(sheet.to_python(nrows=50), 0) if filled(row[1])]
+        if visible and sum(any(map(is_number, row)) for _, row in head) >= max(3, len(head) / 2):
             tables.append(about.name)
-            if first:
-                break
+            results += [about.name] * bool(recognise(head))
     if not sizes:
         raise InputError("it has no worksheet")
-    return tables or [max(sizes, key=lambda name: sizes[name])]
+    # Beside a known tool's results, the other sheets are annotation.
+    return results or tables or [max(sizes, key=lambda name: sizes[name])]
 
 
-def _rows(sheet: Any, most: int | None = None) -> Iterator[Row]:
-    top = sheet.start[0] if sheet.start else 0
-    for line, row in enumerate(sheet.to_python(nrows=most, preserve_errors=True), top + 1):
-        cells = [cell if type(cell) in (float, str) else _plain(cell) for cell in row]
-        if filled(cells):
-            yield line, cells
+def _rows(cells: list[list[Any]], top: int) -> list[Row]:
+    return [(line, list(map(_text, row))) for line, row in enumerate(cells, top + 1)]
 
 
-def _plain(cell: Any) -> Any:
-    if type(cell) is int:
-        return float(cell)
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ")
-    if isinstance(cell, date | time):
-        return cell.isoformat()
+def _text(cell: Any) -> str:
+    if type(cell) is float:
+        return repr(cell).removesuffix(".0")  # the ID 12 is stored as 12.0
     return "#N/A" if type(cell).__name__ == "CellError" else str(cell)

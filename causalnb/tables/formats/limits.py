@@ -6,10 +6,13 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from causalnb.errors import InputError, listing
 from causalnb.memory import require_memory
@@ -17,6 +20,7 @@ from causalnb.memory import require_memory
 MAX_BYTES = 2 * 10**9  # unpacked
 MAX_SIDE = 2_000_000  # rows, and columns
 MAX_CELLS = 250_000_000
+MAX_LINE = 50_000_000
 PIECE = 1 << 22
 
 ADVICE = "keep only the samples and features that you need"
@@ -25,11 +29,7 @@ _PACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 
 def ending(path: Path) -> str:
     """The ending that tells the format: ``.csv`` for ``a.CSV.gz``."""
-    return (Path(path.stem) if is_packed(path) else path).suffix.lower()
-
-
-def is_packed(path: Path) -> bool:
-    return path.suffix.lower() in _PACKERS
+    return (Path(path.stem) if path.suffix.lower() in _PACKERS else path).suffix.lower()
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -46,12 +46,36 @@ def pieces(stream: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
+def lines_within_limits(path: Path) -> bytes:
+    """A text file's bytes. It is first unpacked without being kept, to check its size."""
+    size = rows = line = longest = 0
+    with open_bytes(path) as stream:
+        for piece in pieces(stream):
+            end = b"\n" if b"\n" in piece else b"\r"
+            size += len(piece)
+            rows += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(end)))
+            line = len(piece) - piece.rfind(end) + line * (end not in piece)
+            longest = max(longest, line)
+            if rows > MAX_SIDE + 1000:
+                raise InputError(f"it has more than the limit of {MAX_SIDE:,} rows; {ADVICE}")
+        if longest > MAX_LINE:
+            raise InputError(f"a line is past the limit of {MAX_LINE:,} characters")
+        require_memory(4 * size, "reading it", ADVICE)
+        stream.seek(0)
+        return stream.read()
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"it holds more than the limit of {MAX_BYTES / 1e9:g} GB; {ADVICE}")
 
 
-def check_shape(rows: int, columns: int, bytes_per_cell: int = 24) -> None:
+def check_unpacked(sizes: Iterable[int]) -> None:
+    check_size(size := sum(sizes))
+    require_memory(2 * size, "unpacking it", ADVICE)
+
+
+def check_shape(rows: int, columns: int, bytes_per_cell: int = 32) -> None:
     """Refuse a table that is past a limit, or too large for the memory that is free."""
     if max(rows, columns) > MAX_SIDE or rows * columns > MAX_CELLS:
         raise InputError(
@@ -62,34 +86,26 @@ def check_shape(rows: int, columns: int, bytes_per_cell: int = 24) -> None:
 
 
 @contextmanager
-def reading(given: object) -> Iterator[Path]:
-    """Like `existing`, for a file within the limit."""
-    with existing(given) as path:
-        check_size(path.stat().st_size)
-        yield path
-
-
-@contextmanager
-def existing(given: object) -> Iterator[Path]:
-    """The path of an existing file. Errors raised inside are reworded to name it."""
+def reading(given: object, limited: bool = True) -> Iterator[Path]:
+    """The path of a file that exists. Errors raised inside are reworded to name it."""
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"expected the path of a file, not {type(given).__name__}")
     path = Path(given).expanduser()
     try:
         if not path.is_file():
             raise InputError(_absence(path))
+        check_size(path.stat().st_size * limited)
         yield path
     except InputError as error:
-        raise InputError(f"{path.name or path}: {error}") from error.__cause__
+        raise type(error)(f"{path.name or path}: {error}") from error.__cause__
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path.name}: it cannot be read, or is damaged or cut short ({error})"
-        ) from error
+        why = f"it cannot be read, or is damaged or cut short ({error})"
+        raise InputError(f"{path.name}: {why}") from error
 
 
 def _absence(path: Path) -> str:
-    from difflib import get_close_matches
-
+    if path.is_dir() and any(path.glob("matrix.mtx*")):
+        return "it is a 10x folder; pass scanpy.read_10x_mtx(folder), or read the .h5 file"
     if path.exists():
         return "it is a folder or device, not a file"
     nearest = get_close_matches(path.name, [each.name for each in path.parent.glob("*")])
@@ -98,11 +114,11 @@ def _absence(path: Path) -> str:
 
 
 @contextmanager
-def parsed_as(kind: str) -> Iterator[None]:
+def parsed_as(kind: str, hint: str = "") -> Iterator[None]:
     """Turn whatever a format's library raises on a bad file into an InputError."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"it is not a valid {kind} file ({str(error)[:200]})") from error
+        raise InputError(f"it is not a valid {kind} file ({str(error)[:200]}){hint}") from error

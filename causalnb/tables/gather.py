@@ -1,0 +1,216 @@
+"""From what the user passed to tables with samples in rows, joined on their IDs."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from causalnb.errors import InputError, unknown
+from causalnb.options import Option
+from causalnb.tables import orientation
+from causalnb.tables.adapt import in_memory, is_annotated
+from causalnb.tables.align import Joined, align, find_keys
+from causalnb.tables.formats import limits
+from causalnb.tables.identifiers import as_ids, has_id_name, outer_columns
+from causalnb.tables.keys import INDEX
+
+COVARIATES, SUBJECTS = "covariates=", "subjects="
+#: How to read the tables, for every analysis.
+READING = (
+    Option(
+        "ids",
+        None,
+        "The column of sample IDs, or False to match rows by position; by default, found.",
+        object,
+        by_table=True,
+    ),
+    Option(
+        "samples",
+        None,
+        "Where the tables have their samples; by default, labels and levels tell.",
+        choices=("rows", "columns"),
+        by_table=True,
+    ),
+    Option("layer", None, 'Of an AnnData: a layer, or "raw"; by default X.', object, by_table=True),
+)
+
+
+@dataclass(frozen=True)
+class Gathered(Joined):
+    """Joined tables, among them any COVARIATES and SUBJECTS, and what their readers noticed."""
+
+    notes: list[str]
+
+
+def reading_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that `gather` takes, from among an analysis's."""
+    return {each.name: options[each.name] for each in READING if options.get(each.name) is not None}
+
+
+def gather(
+    tables: Mapping[str, Any],
+    covariates: Any = None,
+    subjects: Any = None,
+    features: Collection[str] | None = None,
+    **reading: Any,
+) -> Gathered:
+    """Read, turn and join `tables`.
+
+    `covariates` and `subjects` are tables too, or names of columns, which then leave their table.
+    `features` is for tables of genes: the names that the user's other arguments have for some.
+    """
+    ids, samples, layers = (o.for_each(o.check(reading.get(o.name)), tables) for o in READING)
+    opened = {name: _opened(table, ids[name], samples[name]) for name, table in tables.items()}
+    if reading.get("layer") and not any(layers[n] and is_annotated(t) for n, t in opened.items()):
+        raise InputError("layer would be ignored here: it is for AnnData")
+    frames = {name: in_memory(table, name, layers[name]) for name, table in opened.items()}
+    for name, table in tables.items():
+        if samples[name] and not isinstance(table, str | os.PathLike):
+            frames[name] = _settled(name, frames[name], samples[name] == "columns")
+    obs = [table.obs for table in opened.values() if hasattr(type(table), "obs")]
+    roles = {COVARIATES: covariates, SUBJECTS: subjects}
+    named = {r: _column_names(given, [*frames.values(), *obs]) for r, given in roles.items()}
+    for role, given in roles.items():
+        if given is not None and named[role] is None:
+            ids[role] = None if isinstance(reading.get("ids"), Mapping) else reading.get("ids")
+            frames[role] = in_memory(_opened(given, ids[role], None), role)
+    for name, table in opened.items():
+        if hasattr(type(table), "obs"):
+            wanted = [
+                label
+                for labels in (*named.values(), _headings(ids[name]))
+                for label in labels or ()
+            ]
+            frames[name] = _with_obs(frames[name], table.obs, wanted)
+    frames = _upright(frames, features)
+    notes = [f"{name}: {note}" for name, f in frames.items() for note in f.attrs.get("notes", ())]
+    joined = align(frames, ids, named[SUBJECTS] or ())
+    for role, labels in named.items():
+        if labels:
+            joined.frames[role] = _take_columns(joined, labels, obs)
+    return Gathered(**vars(joined), notes=notes)
+
+
+def key_columns(
+    tables: Mapping[str, Any], subjects: Collection[Any], **reading: Any
+) -> dict[str, list[Any]]:
+    """The columns that `gather` needs to join these tables, and a selection must keep."""
+    frames = {name: table for name, table in tables.items() if isinstance(table, pd.DataFrame)}
+    frames = {} if reading.get("samples") == "columns" else frames
+    keys = find_keys(frames, dict.fromkeys(frames, reading.get("ids")), subjects)
+    return {name: [key.place] for name, key in keys.items() if key.place is not INDEX}
+
+
+def _headings(ids: Any) -> tuple[Any, ...]:
+    return () if ids is None or ids is False else ids if isinstance(ids, tuple) else (ids,)
+
+
+def _opened(table: Any, ids: Any, samples: str | None) -> Any:
+    """A file's table or AnnData; anything else as it is."""
+    if not isinstance(table, str | os.PathLike):
+        return table
+    from causalnb.tables.formats.binary import read_anndata
+    from causalnb.tables.read import read_file
+
+    with limits.reading(table) as file:
+        if limits.ending(file) == ".h5ad":
+            return read_anndata(file)
+        return read_file(file, _headings(ids) or None, samples)
+
+
+def _with_obs(frame: pd.DataFrame, obs: pd.DataFrame, wanted: list[Any]) -> pd.DataFrame:
+    """An AnnData's matrix with the columns of `obs` that the user named."""
+    extra = {label: obs[label].array for label in wanted if label in obs and label not in frame}
+    return frame.assign(**extra) if extra else frame
+
+
+def _column_names(given: Any, frames: list[pd.DataFrame]) -> list[str] | None:
+    """The column names that `given` spells; None if it is data or a path."""
+    if isinstance(given, str):
+        is_path = any(mark in given for mark in "./\\")
+        return [given] if not is_path or any(given in frame for frame in frames) else None
+    if isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):
+        return None if any(len(given) == len(frame) for frame in frames) else list(given)
+    return None
+
+
+def _take_columns(joined: Joined, labels: list[str], obs: list[pd.DataFrame]) -> pd.DataFrame:
+    frames, taken = joined.frames, {}
+    for label in labels:
+        holders = [name for name, frame in frames.items() if label in frame]
+        if not holders and any(label in step.facts.get("keys", ()) for step in joined.steps):
+            taken[label] = next(iter(frames.values())).index.to_series()
+            continue
+        if not holders:
+            raise unknown("column", label, [c for frame in (*frames.values(), *obs) for c in frame])
+        taken[label] = frames[holders[0]][label]
+        for name in holders:
+            if not frames[name][label].equals(taken[label]):
+                raise InputError(
+                    f"{holders[0]} and {name} have different columns called {label!r}; "
+                    "pass the one you mean instead of its name"
+                )
+            frames[name] = frames[name].drop(columns=label)
+    return pd.DataFrame(taken)
+
+
+def _settled(name: str, frame: pd.DataFrame, turn: bool) -> pd.DataFrame:
+    """A table that is known to have its samples in rows once it is turned, or without."""
+    notes = list(frame.attrs.get("notes", ()))
+    try:
+        settled = orientation.turned(frame, notes) if turn else frame.copy(deep=False)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    settled.attrs = frame.attrs | {"notes": notes}
+    orientation.mark_as_settled(settled)
+    return settled
+
+
+def _upright(
+    frames: dict[str, pd.DataFrame], features: Collection[str] | None
+) -> dict[str, pd.DataFrame]:
+    """Turn the tables that have features in rows, by what the other arguments and they tell."""
+    frames = dict(frames)
+    labels = {name: _text_labels(frame) for name, frame in frames.items()}
+
+    def shares(name: str, axis: int, other_axis: int) -> bool:
+        own, others = labels[name][axis], [labels[n][other_axis] for n in frames if n != name]
+        return any(len(own & each) > max(2, min(len(own), len(each)) / 4) for each in others)
+
+    def settle(name: str, turn: bool) -> None:
+        frames[name] = _settled(name, frames[name], turn)
+        labels[name] = _text_labels(frames[name])
+
+    unclear = []
+    for name, frame in frames.items():
+        genes = set(features or ()) if name not in (COVARIATES, SUBJECTS) else set()
+        in_rows, in_columns = (len(genes & each) for each in labels[name])
+        if in_rows > in_columns or in_columns:
+            settle(name, in_rows > in_columns)
+        elif not (orientation.is_settled(frame) or (shares(name, 0, 0) and not shares(name, 1, 1))):
+            lean = orientation.lean(frame) if frame.shape[1] > 1 else 0
+            if lean >= orientation.CLEAR:
+                settle(name, True)
+            elif lean >= orientation.UNCLEAR - (features is not None):
+                unclear.append(name)
+    for name in sorted(frames, key=lambda name: orientation.is_settled(frames[name])):
+        if shares(name, 1, 0) and not shares(name, 0, 0):
+            settle(name, True)
+    for name in unclear:
+        known = [n for n in frames if n not in unclear and labels[n][0] & labels[name][0]]
+        if not orientation.is_settled(frames[name]) and (not known or shares(name, 1, 1)):
+            raise orientation.Unclear.of(frames[name], f"{name}: ")
+    return {name: orientation.without_leftovers(frame) for name, frame in frames.items()}
+
+
+def _text_labels(frame: pd.DataFrame) -> tuple[set[str], set[str]]:
+    """The labels of the rows and of the columns, but for mere positions."""
+    found = orientation.row_labels(frame)
+    rows = [found[1]] if found else [frame.index] if frame.index.name is not None else []
+    rows += [
+        frame.iloc[:, k] for k in outer_columns(frame.shape[1]) if has_id_name(frame.columns[k])
+    ]
+    columns = {label for label in frame.columns.tolist() if isinstance(label, str)}
+    return {label for each in rows for label in as_ids(each).tolist()}, columns
