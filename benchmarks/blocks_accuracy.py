@@ -15,7 +15,7 @@ from benchmarks.block_cases import SIMULATED, simulated_graph, simulated_pairs
 from benchmarks.harness import show
 from benchmarks.lingam_peer import group_lingam
 from benchmarks.shares import share
-from causalnb.blocks.components import principal_components
+from causalnb.blocks.published.components import principal_components
 from causalnb.measures.bins import discretize
 from training.block_cases import table_sample
 from training.blocks import OUT_OF_FOLD
@@ -48,7 +48,7 @@ def _scores(tables: list[tuple[pd.DataFrame, pd.DataFrame]]) -> dict[str, np.nda
     """Every rival's score for each (cause, effect). Peers get them in alternating order."""
     signs = np.resize([1, -1], len(tables))
     arrays = [
-        tuple(side.raw for side in table_sample(*pair).sides)[::sign]
+        tuple(side.raw for side in table_sample(*pair).blocks)[::sign]
         for pair, sign in zip(tables, signs, strict=True)
     ]
     scores = {}

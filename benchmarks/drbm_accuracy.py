@@ -7,7 +7,7 @@ import numpy as np
 
 import causalnb as cn
 from benchmarks.harness import show
-from causalnb.blocks.mechanisms import estimate
+from causalnb.blocks.published.mechanisms import estimate
 
 TABLES, ROWS = 100, 5000
 MARGINAL = np.array([0.45, 0.25, 0.15, 0.1, 0.05])

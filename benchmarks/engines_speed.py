@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import causalnb as cn
 from benchmarks.harness import run_python, seconds, show, versus
-from causalnb.blocks import mechanisms
+from causalnb.blocks.published import mechanisms
 from causalnb.measures.machines import Schedule, Visible, fit_machines
 
 Rows = Iterator[dict[str, object]]

@@ -10,8 +10,8 @@ from causalnb.errors import InputError
 from causalnb.version import __version__
 
 _HOMES = {
-    "direction": "blocks.direction",
-    "block_graph": "blocks.graph",
+    "direction": "blocks.pair.analysis",
+    "block_graph": "blocks.graph.analysis",
     "gene_network": "networks.network",
     "orient": "networks.orient",
     "evaluate": "results.evaluate",
@@ -23,25 +23,27 @@ _HOMES = {
     "DRBM": "measures.drbm",
     "mutual_information": "measures.information",
     "interaction_information": "measures.information",
-    "aracne": "networks.skeletons",
-    "clr": "networks.skeletons",
-    "mrnet": "networks.skeletons",
-    "mrnetb": "networks.skeletons",
+    "aracne": "networks.published.skeletons",
+    "clr": "networks.published.skeletons",
+    "mrnet": "networks.published.skeletons",
+    "mrnetb": "networks.published.skeletons",
     "read_table": "tables.read",
     "Knowledge": "tables.knowledge",
-    "load": "results.store",
+    "load": "output.store",
     "Direction": "results.direction",
     "CausalGraph": "results.graph",
     "Sweep": "results.sweep",
     "load_ipython_extension": "jupyter.magics",
 }
 
-__all__ = ["InputError", "__version__", "datasets", *_HOMES]
+_PACKAGES = ("datasets", "replications")
+
+__all__ = ["InputError", "__version__", *_PACKAGES, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "datasets":
-        return import_module("causalnb.datasets")
+    if name in _PACKAGES:
+        return import_module(f"causalnb.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'causalnb' has no attribute {name!r}")
     globals()[name] = found = getattr(import_module(f"causalnb.{_HOMES[name]}"), name)

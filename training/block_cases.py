@@ -11,15 +11,15 @@ from numpy.random import Generator
 
 from causalnb import InputError
 from causalnb.blocks.asymmetry import MAX_COLUMNS, MAX_ROWS, Stack, asymmetry_scores, stacks
-from causalnb.blocks.auto import drbm_votes, resampled_scores
 from causalnb.blocks.columns import links, narrowed
 from causalnb.blocks.dependence import dependence_p_value
-from causalnb.blocks.sample import RESAMPLES, Sample, clean, make_side, resamples
+from causalnb.blocks.pair.default import drbm_votes, resampled_scores
+from causalnb.blocks.sample import RESAMPLES, Sample, clean, resamples, scale_block
 from causalnb.datasets.blocks import draw_pair
 from causalnb.datasets.mechanisms import FAMILIES, effect_block, observe, root_block
+from causalnb.statistics.transform import transform
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.study import prepare
-from causalnb.tables.transform import transform
 from training.real_pairs import RealPair
 
 Cases = tuple[pd.DataFrame, np.ndarray]  # a description and the scores of each case
@@ -40,7 +40,7 @@ def _array_sample(arrays: tuple[np.ndarray, ...]) -> Sample | None:
         block = informative(Block("", values, labels, labels, np.where(binary, "binary", "number")))
         if not len(block.columns):
             return None
-        sides.append(make_side(transform(block), np.arange(len(values)))[0])
+        sides.append(scale_block(transform(block), np.arange(len(values)))[0])
     return Sample(tuple(sides))
 
 

@@ -6,13 +6,13 @@ python -m training.block_graphs
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.block_cases import simulated_graph
-from causalnb.blocks.auto import auto_leans
-from causalnb.blocks.edges import triple_terms, unshielded
-from causalnb.blocks.graph import OPTIONS
-from causalnb.blocks.odds import direct_terms
-from causalnb.blocks.report import examine
-from causalnb.blocks.settings import load
-from causalnb.blocks.skeleton import Tester, find_skeleton
+from causalnb.blocks.graph.analysis import OPTIONS
+from causalnb.blocks.graph.edges import triple_terms, unshielded
+from causalnb.blocks.graph.odds import direct_terms
+from causalnb.blocks.graph.skeleton import Tester, find_skeleton
+from causalnb.blocks.pair.default import default_scores
+from causalnb.blocks.pair.options import load
+from causalnb.blocks.pair.verdict import examine
 from training.block_cases import spread
 
 Cases = list[tuple[list[float], bool]]
@@ -26,7 +26,7 @@ def graph_cases(rows: int, seed: int) -> tuple[Cases, Cases]:
     cleaned = load(blocks, None, None, options)
     findings, tester = find_skeleton(cleaned, options["fdr"]), Tester(cleaned, {})
     links = [link for link, finding in findings.items() if finding.direct]
-    leans = auto_leans([examine(link, cleaned, "auto").sample for link in links], 0)
+    leans = default_scores([examine(link, cleaned, "auto").sample for link in links], 0)
     direct = [
         (
             direct_terms(findings[link].p_value, findings[link].left, lean.hidden_cause),

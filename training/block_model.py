@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from sklearn.ensemble import ExtraTreesRegressor
 
-from causalnb.blocks.model import PARTS, Model, bounded, scaled_inputs, strangeness
+from causalnb.blocks.pair.model import PARTS, Model, bounded, scaled_inputs, strangeness
 from training.block_cases import Cases, spread
 from training.network import fit_network
 

@@ -12,9 +12,9 @@ import pandas as pd
 from benchmarks.block_cases import SIMULATED, simulated_pairs
 from benchmarks.harness import show
 from benchmarks.shares import share
-from causalnb.blocks.auto import weigh
-from causalnb.blocks.direction import OPTIONS
-from causalnb.blocks.model import PARTS, Model
+from causalnb.blocks.pair.analysis import OPTIONS
+from causalnb.blocks.pair.default import weigh
+from causalnb.blocks.pair.model import PARTS, Model
 from causalnb.datasets.mechanisms import FAMILIES
 from training.block_cases import (
     gather,
@@ -119,7 +119,7 @@ def main() -> None:
     """Write the model and its out-of-fold scores."""
     fitter = Fitter(build_corpus())
     final, models = fit(fitter, SEED)
-    with open(str(files("causalnb.blocks") / "direction_model.npz"), "wb") as stream:
+    with open(str(files("causalnb.blocks.pair") / "direction_model.npz"), "wb") as stream:
         final.write(stream)
     show("Weights", [dict(zip(PARTS, final.weights, strict=True))])
     table = out_of_fold(fitter.corpus, models)

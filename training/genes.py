@@ -16,10 +16,10 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from causalnb import InputError, Knowledge
-from causalnb.networks import model, rounds
+from causalnb.networks.default import model, rounds
 from causalnb.networks.genes import prepare_genes
 from causalnb.networks.links import Links
-from causalnb.parallel import running_on
+from causalnb.runtime.scope import running_on
 from causalnb.tables.gather import gather
 from causalnb.tables.lists import name_lists
 from training.gene_cases import draw_case

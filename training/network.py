@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit
 
-from causalnb.blocks.model import network_layers
+from causalnb.blocks.pair.model import network_layers
 
 HIDDEN = (96, 48)
 BATCH = 256

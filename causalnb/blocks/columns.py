@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causalnb.blocks.sample import Sample
-from causalnb.parallel import check_cancelled, spans
+from causalnb.runtime.scope import check_cancelled
+from causalnb.runtime.tasks import spans
 from causalnb.tables.order import standardise
 
 _CELLS_AT_ONCE = 2_000_000
@@ -24,7 +25,7 @@ class Links:
 
 def links(sample: Sample) -> Links:
     """Correlate every column of one block with every column of the other, a slice at a time."""
-    x, y = (side.scores for side in sample.sides)
+    x, y = (side.scores for side in sample.blocks)
     x_relevance, y_relevance = np.zeros(x.shape[1]), np.zeros(y.shape[1])
     cells, values = [], []
     for start, stop in spans(x.shape[1], _CELLS_AT_ONCE // y.shape[1]):
@@ -50,9 +51,9 @@ def narrowed(sample: Sample, strongest: Links, most: int) -> tuple[Sample, Links
     """Each block cut to the `most` columns that have most to do with the other."""
     if all(len(relevance) <= most for relevance in strongest.relevance):
         return sample, strongest
-    pairs = zip(sample.sides, strongest.relevance, strict=True)
+    pairs = zip(sample.blocks, strongest.relevance, strict=True)
     sides = tuple(side.only(np.sort(_most_relevant(relevance, most))) for side, relevance in pairs)
-    sample = replace(sample, sides=sides)
+    sample = replace(sample, blocks=sides)
     return sample, links(sample)
 
 
@@ -64,7 +65,7 @@ def summaries(sample: Sample, strongest: Links, rows: np.ndarray) -> np.ndarray:
     most = max(1, min(10, sample.n // 15))
     x, y = (
         side.values[np.ix_(rows, _most_relevant(relevance, most))]
-        for side, relevance in zip(sample.sides, strongest.relevance, strict=True)
+        for side, relevance in zip(sample.blocks, strongest.relevance, strict=True)
     )
     left, _, right = np.linalg.svd(x.T @ y, full_matrices=False)
     parts = (x, left[:, 0]), (y, right[0])

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from causalnb.blocks.columns import Links
-from causalnb.blocks.permutation import (
+from causalnb.blocks.sample import Sample, ScaledBlock
+from causalnb.runtime.scope import check_cancelled
+from causalnb.statistics.permutation import (
     SMALLEST_P,
     Centred,
     combine,
@@ -19,8 +21,6 @@ from causalnb.blocks.permutation import (
     sign_flip_moments,
     upper_tail,
 )
-from causalnb.blocks.sample import Sample, Side
-from causalnb.parallel import check_cancelled
 
 CHUNK = 256  # rows to a kernel matrix; four times as many with repeated measures
 _MOST_CHUNKS = 16
@@ -55,7 +55,7 @@ def dependence_p_value(sample: Sample, strongest: Links) -> float:
             break
         check_cancelled()
         design = None if sample.design is None else sample.design[rows]
-        a, b = (_kernels(side, rows, design, starts) for side in sample.sides)
+        a, b = (_kernels(side, rows, design, starts) for side in sample.blocks)
         moments += null_moments(a, b, np.array(list(_TESTS)), design is not None, starts)
         p_values[1:] = upper_tail(moments)
     exact = sample.design is None and sample.subjects is None
@@ -123,7 +123,7 @@ def whiten(features: np.ndarray) -> np.ndarray:
 
 
 def _kernels(
-    side: Side, rows: np.ndarray, design: np.ndarray | None, starts: np.ndarray | None
+    side: ScaledBlock, rows: np.ndarray, design: np.ndarray | None, starts: np.ndarray | None
 ) -> Centred:
     scores = side.scores[rows]
     if starts is not None:  # changes within subjects
@@ -140,7 +140,7 @@ def _kernels(
 
 def _column_test(sample: Sample, strongest: Links) -> float:
     """Bonferroni's bound for the strongest pair of columns."""
-    x, y = sample.sides
+    x, y = sample.blocks
     few = slice(max(5, 200_000 // sample.n))
     u, v = x.scores[:, strongest.x[few]], y.scores[:, strongest.y[few]]
     products, r = u * v, np.minimum(np.abs(strongest.correlation[few]), 1 - 1e-12)

@@ -8,12 +8,12 @@ import numpy as np
 
 from causalnb.errors import InputError
 from causalnb.measures.bins import normal_scores
+from causalnb.statistics.gaps import complete_rows, without_gappy_columns
+from causalnb.statistics.transform import Transformed, transform
 from causalnb.tables.encode import Block
-from causalnb.tables.gaps import complete_rows, without_gappy_columns
 from causalnb.tables.order import canonical_rows, standardise
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
-from causalnb.tables.transform import Transformed, transform
 
 MIN_SAMPLES = 15
 MIN_SUBJECTS = 10
@@ -22,7 +22,7 @@ RESAMPLES = 8
 
 
 @dataclass(frozen=True)
-class Side:
+class ScaledBlock:
     """One block in a sample. Both arrays have standardised columns."""
 
     name: str
@@ -32,10 +32,10 @@ class Side:
     unadjusted: np.ndarray  # transformed only
     design: np.ndarray | None = None
 
-    def only(self, columns: np.ndarray) -> "Side":
+    def only(self, columns: np.ndarray) -> "ScaledBlock":
         """Some of the columns."""
         raw, values, plain = (a[:, columns] for a in (self.raw, self.values, self.unadjusted))
-        return Side(self.name, raw, values, self.columns[columns], plain, self.design)
+        return ScaledBlock(self.name, raw, values, self.columns[columns], plain, self.design)
 
     @cached_property
     def _ranked(self) -> np.ndarray:
@@ -70,7 +70,7 @@ class Side:
 class Sample:
     """Some blocks on the rows that are complete in all of them."""
 
-    sides: tuple[Side, ...]
+    blocks: tuple[ScaledBlock, ...]
     design: np.ndarray | None = None  # an orthonormal basis of the covariates, less the constant
     subjects: np.ndarray | None = None  # codes from 0, in order of appearance
     dropped: tuple[Dropped, ...] = ()
@@ -78,7 +78,7 @@ class Sample:
     @property
     def n(self) -> int:
         """The number of rows."""
-        return len(self.sides[0].values)
+        return len(self.blocks[0].values)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Cleaned:
         order = canonical_rows(*(block.raw.values for block in blocks))
         rows = np.flatnonzero(usable)[order]
         design = None if study.covariates is None else _design(study.covariates.rows(rows))
-        sides, kept = zip(*(make_side(block, order, design) for block in blocks), strict=True)
+        sides, kept = zip(*(scale_block(block, order, design) for block in blocks), strict=True)
         dropped = [*self.dropped(names), *(entry for block in kept for entry in block.dropped)]
         subjects = None if study.subjects is None else _subjects(study.subjects[rows])
         return Sample(sides, design, subjects, tuple(dict.fromkeys(dropped)))
@@ -147,10 +147,10 @@ def residuals(values: np.ndarray, design: np.ndarray | None) -> np.ndarray:
     return values if design is None else values - design @ (design.T @ values)
 
 
-def make_side(
+def scale_block(
     block: Transformed, rows: np.ndarray, design: np.ndarray | None = None
-) -> tuple[Side, Block]:
-    """A block's `rows` as a Side, and the block less the columns that the covariates determine."""
+) -> tuple[ScaledBlock, Block]:
+    """A block's `rows`, scaled; and the block less the columns that the covariates determine."""
     raw = standardise(block.raw.values[rows])
     plain = raw if block.values is block.raw.values else standardise(block.values[rows])
     kept, values = block.raw, plain
@@ -163,7 +163,7 @@ def make_side(
         left = residuals(raw, design)
         touched = left.var(axis=0) < 0.9 * (1 - design.shape[1] / len(raw))
         raw = np.where(touched, standardise(left), raw)
-    return Side(kept.name, raw, values, kept.columns, plain, design), kept
+    return ScaledBlock(kept.name, raw, values, kept.columns, plain, design), kept
 
 
 def _design(covariates: Block) -> np.ndarray | None:

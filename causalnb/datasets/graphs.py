@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from causalnb.memory import require_memory
 from causalnb.options import SEED, Option
-from causalnb.results.convert import as_pairs
+from causalnb.results.pairs import as_pairs
+from causalnb.runtime.memory import require_memory
 
 if TYPE_CHECKING:
     import networkx as nx

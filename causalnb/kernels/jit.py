@@ -1,6 +1,6 @@
 """How every kernel is compiled.
 
-Kernels are serial and release the GIL; `causalnb.parallel` spreads them over threads. A kernel
+Kernels are serial and release the GIL; `runtime.tasks` spreads them over threads. A kernel
 calls only kernels of its own file, because numba's cache does not see changes in other files.
 """
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from causalnb.parallel import spans
+from causalnb.runtime.tasks import spans
 
 BINNINGS = ("frequency", "width")
 _CELLS_AT_ONCE = 500_000  # bounds the temporary arrays

@@ -12,7 +12,8 @@ import numpy as np
 
 from causalnb.kernels import distance as kernels
 from causalnb.kernels.distance import STRIP
-from causalnb.parallel import check_cancelled, ordered_tasks, run_tasks, spans
+from causalnb.runtime.scope import check_cancelled
+from causalnb.runtime.tasks import ordered_tasks, run_tasks, spans
 
 _WORK_PER_TASK = 5e7  # pairs times columns
 _ROWS_PER_CALL = 500_000

@@ -14,11 +14,12 @@ from causalnb.errors import InputError, listing
 from causalnb.measures.covariance import distance_correlation
 from causalnb.measures.distance_matrix import all_pairs
 from causalnb.measures.permutation import permutation_p_value
-from causalnb.memory import require_memory
 from causalnb.options import SEED, Option
-from causalnb.parallel import running_on
-from causalnb.tables.adapt import as_frame, as_numbers
+from causalnb.runtime.memory import require_memory
+from causalnb.runtime.scope import running_on
+from causalnb.tables.adapt import as_numbers
 from causalnb.tables.align import align
+from causalnb.tables.read import as_frame
 from causalnb.tables.study import require_samples
 
 MOST_VECTOR_ROWS = 1_000_000  # all pairs of these take half an hour of one core

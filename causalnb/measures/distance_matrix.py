@@ -6,7 +6,9 @@ import numpy as np
 
 from causalnb.kernels import distance as kernels
 from causalnb.measures.covariance import Ranked, centred, correlation, covariance
-from causalnb.parallel import check_cancelled, one_blas_thread, ordered_tasks, spans
+from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.scope import check_cancelled
+from causalnb.runtime.tasks import ordered_tasks, spans
 
 _MOST_ROWS_FOR_PRODUCT = 800  # with more, n log n for each pair beats one matrix product
 _TILE = 512

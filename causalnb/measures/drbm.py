@@ -26,11 +26,12 @@ from causalnb.measures.machines import (
     fit_machines,
 )
 from causalnb.measures.partition import log_partition, log_sum, log_weights
-from causalnb.memory import require_memory
 from causalnb.options import SEED, Option
-from causalnb.parallel import one_blas_thread, spans
-from causalnb.tables.adapt import as_frame
+from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.memory import require_memory
+from causalnb.runtime.tasks import spans
 from causalnb.tables.align import align
+from causalnb.tables.read import as_frame
 
 _EPOCHS = Option("epochs", 25, "Passes over the data.", int, low=1, high=100_000)
 _BATCH = Option("batch_size", None, "Rows for each step.", int, low=1, high=100_000)

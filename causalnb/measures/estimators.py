@@ -10,8 +10,8 @@ import numpy as np
 
 from causalnb.kernels import entropy
 from causalnb.measures.bins import cube_root_bins, discretize, normal_scores, ranks
-from causalnb.parallel import spans, stream_tasks
-from causalnb.stages import stage
+from causalnb.runtime.stages import stage
+from causalnb.runtime.tasks import spans, stream_tasks
 from causalnb.tables.order import standardise
 
 BINNED = ("emp", "mm", "sg", "shrink")  # in the order of the kernel's rules

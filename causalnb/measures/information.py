@@ -17,11 +17,13 @@ from causalnb.measures.estimators import (
     ready,
 )
 from causalnb.measures.variables import merge_levels
-from causalnb.memory import require_memory
 from causalnb.options import Option, Options, declares
-from causalnb.parallel import run_tasks, running_on, spans
-from causalnb.tables.adapt import as_frame, is_number_type, numeric_values
+from causalnb.runtime.memory import require_memory
+from causalnb.runtime.scope import running_on
+from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.tables.adapt import is_number_type, numeric_values
 from causalnb.tables.encode import encode
+from causalnb.tables.read import as_frame
 from causalnb.tables.study import require_samples
 
 MIN_SAMPLES = 4

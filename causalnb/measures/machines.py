@@ -11,7 +11,9 @@ from causalnb.errors import InputError
 from causalnb.kernels import boltzmann
 from causalnb.kernels.boltzmann import LANES
 from causalnb.options import Option
-from causalnb.parallel import check_cancelled, progress, spans
+from causalnb.runtime.progress import progress
+from causalnb.runtime.scope import check_cancelled
+from causalnb.runtime.tasks import spans
 
 UPPER_DECAY = 0.003  # of weights between hidden layers; without it some fits end far off
 WORK_PER_CALL = 3e8  # multiplications between two looks at the cancel flag

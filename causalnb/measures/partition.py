@@ -11,7 +11,8 @@ import numpy as np
 
 from causalnb.kernels.softplus import log_products
 from causalnb.measures.machines import Machines, Visible
-from causalnb.parallel import check_cancelled, spans
+from causalnb.runtime.scope import check_cancelled
+from causalnb.runtime.tasks import spans
 
 EXACT_UNITS = 12  # hidden units enumerated for each row
 EXACT_WORK = 3e7  # states times units, for the partition function

@@ -7,7 +7,7 @@ import numpy as np
 
 from causalnb.kernels import distance as kernels
 from causalnb.measures.covariance import Ranked, Sums, centred, vector_sums
-from causalnb.parallel import ordered_tasks, spans
+from causalnb.runtime.tasks import ordered_tasks, spans
 from causalnb.tables.order import canonical_rows
 
 _MOST_ROWS_FOR_MATRICES = 2000  # two matrices of 32 MB

@@ -11,8 +11,8 @@ from causalnb.errors import InputError, listing, unknown
 from causalnb.measures.bins import normal_scores
 from causalnb.measures.estimators import SCORES, Estimator, ready, standardise_present
 from causalnb.measures.variables import merge_levels
-from causalnb.memory import require_memory
-from causalnb.stages import stage
+from causalnb.runtime.memory import require_memory
+from causalnb.runtime.stages import stage
 from causalnb.tables.encode import Block
 from causalnb.tables.gather import Gathered, gather, reading_of
 from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints

@@ -5,18 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 from causalnb.measures.information import estimator_choice
-from causalnb.networks import auto, relevance
-from causalnb.networks.colliders import ORDERS, orient_colliders
+from causalnb.networks.default import estimate as default
 from causalnb.networks.genes import Genes, estimator_of, load_genes
-from causalnb.networks.options import RESAMPLES, confidence_option, poster_options
-from causalnb.networks.skeletons import EPS, METHODS
-from causalnb.networks.stability import Found, as_graph
+from causalnb.networks.options import RESAMPLES, confidence_option, olsen_options
+from causalnb.networks.published import relevance
+from causalnb.networks.published.olsen import ORDERS, orient_colliders
+from causalnb.networks.published.skeletons import EPS, METHODS
+from causalnb.networks.stability import Network, as_graph
 from causalnb.options import SEED, Option, Options, declares
-from causalnb.parallel import running_on
 from causalnb.results.graph import CausalGraph
+from causalnb.runtime.scope import running_on
 from causalnb.tables.gather import READING
 
-_POSTER = {"method": METHODS}
+_PUBLISHED = {"method": METHODS}
 OPTIONS = Options(
     Option(
         "method",
@@ -26,16 +27,16 @@ OPTIONS = Options(
     ),
     confidence_option({"method": ("auto",)}),
     Option(
-        "order", "avg", "The order in which triples are oriented.", choices=ORDERS, when=_POSTER
+        "order", "avg", "The order in which triples are oriented.", choices=ORDERS, when=_PUBLISHED
     ),
-    *poster_options(_POSTER),
+    *olsen_options(_PUBLISHED),
     Option(
         "cut",
         None,
         "The score that an edge must exceed; by default, four edges in five look direct.",
         float,
         low=0.0,
-        when=_POSTER,
+        when=_PUBLISHED,
     ),
     Option(
         "alpha",
@@ -44,7 +45,7 @@ OPTIONS = Options(
         float,
         low=1e-12,
         high=1.0,
-        when=_POSTER,
+        when=_PUBLISHED,
     ),
     replace(EPS, when={"method": ("aracne",)}),
     RESAMPLES,
@@ -88,24 +89,30 @@ def gene_network(
 
     def needed(samples: int, genes: int, sources: int) -> float:
         if settled["method"] == "auto":
-            return auto.bytes_needed(samples, genes, sources)
+            return default.bytes_needed(samples, genes, sources)
         return relevance.bytes_needed(settled["method"], settled.get("eps"), genes, sources)
 
     with running_on(n_jobs, client):
         genes = load_genes(expression, regulators, knowledge, covariates, settled, needed)
         return as_graph(
-            "gene_network", _auto if settled["method"] == "auto" else _poster, genes, settled, seed
+            "gene_network",
+            _auto if settled["method"] == "auto" else _published,
+            genes,
+            settled,
+            seed,
         )
 
 
-def _auto(genes: Genes, settled: Mapping[str, Any], seed: int) -> Found:
-    return auto.decide(genes, auto.estimate(genes, None, seed), settled["confidence"], given=False)
+def _auto(genes: Genes, settled: Mapping[str, Any], seed: int) -> Network:
+    return default.decide(
+        genes, default.estimate(genes, None, seed), settled["confidence"], given=False
+    )
 
 
-def _poster(genes: Genes, settled: Mapping[str, Any], seed: int) -> Found:
+def _published(genes: Genes, settled: Mapping[str, Any], seed: int) -> Network:
     estimator = estimator_of(genes, *estimator_choice(settled))
     rule = settled["method"], settled.get("eps"), settled["cut"], settled["alpha"]
     links, strength, scores, notes, why_empty = relevance.infer_skeleton(genes, estimator, *rule)
     how = settled["order"], settled["theta"], seed
     edges, _, more = orient_colliders(genes, links, estimator, strength, *how)
-    return Found(edges, scores, (*notes, *more), why_empty)
+    return Network(edges, scores, (*notes, *more), why_empty)

@@ -12,7 +12,7 @@ RESAMPLES = Option(
 )
 
 
-def poster_options(when: When) -> tuple[Option, ...]:
+def olsen_options(when: When) -> tuple[Option, ...]:
     """The options of orientation by interaction information."""
     help_ = (
         "A triple is a collider if its interaction information is lower; by default from a null."

@@ -8,8 +8,7 @@ import pandas as pd
 
 from causalnb.measures.estimators import Estimator
 from causalnb.measures.information import estimator_choice
-from causalnb.networks import auto
-from causalnb.networks.colliders import ORDERS, orient_colliders
+from causalnb.networks.default import estimate as default
 from causalnb.networks.genes import (
     Genes,
     check_names,
@@ -17,13 +16,14 @@ from causalnb.networks.genes import (
     load_genes,
 )
 from causalnb.networks.links import Links, score_table
-from causalnb.networks.options import RESAMPLES, confidence_option, poster_options
-from causalnb.networks.stability import Found, as_graph
+from causalnb.networks.options import RESAMPLES, confidence_option, olsen_options
+from causalnb.networks.published.olsen import ORDERS, orient_colliders
+from causalnb.networks.stability import Network, as_graph
 from causalnb.options import SEED, Option, Options, declares
-from causalnb.parallel import running_on
-from causalnb.results.convert import Pairs, as_pairs
 from causalnb.results.graph import CausalGraph, edge_table
-from causalnb.stages import stage
+from causalnb.results.pairs import Pairs, as_pairs
+from causalnb.runtime.scope import running_on
+from causalnb.runtime.stages import stage
 from causalnb.tables.gather import READING
 
 OPTIONS = Options(
@@ -34,7 +34,7 @@ OPTIONS = Options(
         choices=("auto", *ORDERS),
     ),
     confidence_option({"order": ("auto",)}),
-    *poster_options({"order": ORDERS}),
+    *olsen_options({"order": ORDERS}),
     RESAMPLES,
     *READING,
 )
@@ -98,20 +98,22 @@ def _check_skeleton(pairs: Pairs, columns: pd.Index) -> None:
     check_names(linked, columns, "skeleton")
 
 
-def _orient(genes: Genes, settled: Mapping[str, Any], seed: int, pairs: Pairs) -> Found:
+def _orient(genes: Genes, settled: Mapping[str, Any], seed: int, pairs: Pairs) -> Network:
     links, notes = _given_links(genes, pairs)
     if not len(links):
         scores = score_table(genes, np.zeros((len(genes), genes.regulators), np.float32))
-        return Found(edge_table([]), scores, notes, "the skeleton has no edge between usable genes")
+        return Network(
+            edge_table([]), scores, notes, "the skeleton has no edge between usable genes"
+        )
     if settled["order"] == "auto":
-        beliefs = auto.estimate(genes, links, seed)
-        edges, scores, more, _ = auto.decide(genes, beliefs, settled["confidence"], given=True)
+        beliefs = default.estimate(genes, links, seed)
+        edges, scores, more, _ = default.decide(genes, beliefs, settled["confidence"], given=True)
     else:
         estimator = estimator_of(genes, *estimator_choice(settled))
         how = _information(links, estimator), settled["order"], settled["theta"], seed
         edges, arrows, more = orient_colliders(genes, links, estimator, *how)
         scores = _scores(genes, links, arrows | links.settled)
-    return Found(edges, scores, (*notes, *more), "knowledge rules out every edge")
+    return Network(edges, scores, (*notes, *more), "knowledge rules out every edge")
 
 
 def _scores(genes: Genes, links: Links, arrows: np.ndarray) -> pd.DataFrame:

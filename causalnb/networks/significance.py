@@ -8,7 +8,7 @@ import numpy as np
 from causalnb.kernels.entropy import EMPIRICAL
 from causalnb.measures.estimators import MOST_SQUARED_CORRELATION, Binned, Correlated
 from causalnb.networks.genes import Genes
-from causalnb.parallel import run_tasks, spans
+from causalnb.runtime.tasks import run_tasks, spans
 
 
 def pair_count(genes: Genes) -> int:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from causalnb.networks.genes import Genes
-from causalnb.parallel import run_tasks, spans
 from causalnb.results.base import Record
 from causalnb.results.graph import CausalGraph
+from causalnb.runtime.tasks import run_tasks, spans
 
 SHARE = 0.8
 
 
-class Found(NamedTuple):
+class Network(NamedTuple):
     """What a method returns."""
 
     edges: pd.DataFrame
@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
 def as_graph(
     analysis: str,
-    method: Callable[..., Found],
+    method: Callable[..., Network],
     genes: Genes,
     settled: Mapping[str, Any],
     seed: int,
@@ -61,7 +61,7 @@ def _keys(edges: pd.DataFrame) -> list[Any]:
 
 def _rerun(
     run: int,
-    method: Callable[..., Found],
+    method: Callable[..., Network],
     genes: Genes,
     settled: Mapping[str, Any],
     seed: int,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -33,6 +34,11 @@ def _guarded(value: Any) -> Any:
 @lru_cache(maxsize=1)  # the cells of a sweep drop the same things
 def _dropped_table(rows: tuple[tuple[str, str, str, str], ...]) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=["block", "kind", "label", "reason"])
+
+
+def _output(name: str) -> Any:
+    """A function of `causalnb.output`, which builds on this package and is loaded on first use."""
+    return resolve_name(f"causalnb.output.{name}")
 
 
 class Immutable:
@@ -128,14 +134,10 @@ class Result(Immutable):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result in the format that the ending names; ``.causalnb`` keeps it whole."""
-        from causalnb.results.export import export
-
-        export(self, path)
+        _output("export:export")(self, path)
 
     def __repr__(self) -> str:
         return f"{self.summary()}\n{self.reading}".strip()
 
     def _repr_html_(self) -> str:
-        from causalnb.results.display import as_html
-
-        return as_html(self)
+        return str(_output("display:as_html")(self))

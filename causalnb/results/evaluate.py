@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
-from causalnb.parallel import spans
-from causalnb.results.convert import BOTH, Pairs, as_pairs
 from causalnb.results.graph import CausalGraph
+from causalnb.results.pairs import BOTH, Pairs, as_pairs
+from causalnb.runtime.tasks import spans
 from causalnb.tables.adjacency import as_text
 
 

@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError
-from causalnb.stages import fingerprint
+from causalnb.runtime.stages import fingerprint
 from causalnb.sweeps.data import tables_in
 from causalnb.sweeps.grid import name_of
 from causalnb.sweeps.outcomes import Outcome
 from causalnb.sweeps.plan import Plan
-from causalnb.tables.adapt import as_frame
+from causalnb.tables.read import as_frame
 from causalnb.version import __version__
 
 _FORMAT = "causalnb sweep checkpoint 1"

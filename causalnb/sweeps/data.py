@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError
-from causalnb.stages import stage
-from causalnb.tables.adapt import as_frame
+from causalnb.runtime.stages import stage
 from causalnb.tables.align import align
 from causalnb.tables.encode import encode
 from causalnb.tables.order import canonical_rows
+from causalnb.tables.read import as_frame
 from causalnb.tables.steps import Dropped
 
 #: Arguments whose rows are not samples.

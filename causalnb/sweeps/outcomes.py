@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, unknown
-from causalnb.results.convert import as_pairs
 from causalnb.results.direction import BACKWARD, FORWARD, INDEPENDENT, UNDECIDED, Direction
 from causalnb.results.evaluate import evaluate
 from causalnb.results.graph import CausalGraph
+from causalnb.results.pairs import as_pairs
 
 Edge = tuple[Any, Any, bool]  # source, target, directed
 

@@ -9,8 +9,8 @@ from typing import Any
 import causalnb
 from causalnb.errors import InputError, unknown
 from causalnb.options import SEED, Option
-from causalnb.results.convert import as_pairs
-from causalnb.stages import StageCache, sharing
+from causalnb.results.pairs import as_pairs
+from causalnb.runtime.stages import StageCache, sharing
 from causalnb.sweeps import grid as grids
 from causalnb.sweeps.data import Sampler, is_file, read_files, tables_in
 from causalnb.sweeps.outcomes import BadTruth, Outcome, outcome_of

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError
-from causalnb.parallel import on_cluster, running_on, stream_tasks
 from causalnb.results.base import Record
 from causalnb.results.sweep import Sweep
+from causalnb.runtime.scope import on_cluster, running_on
+from causalnb.runtime.tasks import stream_tasks
 from causalnb.sweeps.checkpoint import Checkpoint
 from causalnb.sweeps.grid import label, name_of
 from causalnb.sweeps.outcomes import Edge, Outcome

@@ -1,6 +1,5 @@
 """One adapter from anything that users call a table to a DataFrame or a checked array."""
 
-import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -9,23 +8,14 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 from causalnb.tables.orientation import mark_as_settled
 
 _MISSING_WORDS = ("", "na", "n/a", "nan", "null", "none")
 
 
-def as_frame(table: Any, name: str) -> pd.DataFrame:
-    """`table`, or the file that it names, as a DataFrame. It may share memory with `table`."""
-    if isinstance(table, str | os.PathLike):
-        from causalnb.tables.read import read_table
-
-        return read_table(table)
-    return in_memory(table, name)
-
-
 def in_memory(table: Any, name: str, layer: str | None = None) -> pd.DataFrame:
-    """`as_frame` of anything but a path. Of an AnnData it takes X, a `layer`, or "raw"."""
+    """`table` as a DataFrame that may share its memory. Of an AnnData: X, a `layer`, or "raw"."""
     frame = _annotated(table, name, layer) if is_annotated(table) else _convert(table, name)
     if 0 in frame.shape:
         raise InputError(f"{name} is empty: {frame.shape[0]} rows and {frame.shape[1]} columns")
@@ -146,7 +136,7 @@ def numeric_values(frame: pd.DataFrame, name: str) -> np.ndarray:
 
 def as_numbers(table: Any, name: str, *, missing: bool = False) -> tuple[np.ndarray, pd.Index]:
     """A table's numbers as given, and its column labels. Never write to the array."""
-    frame = as_frame(table, name)
+    frame = in_memory(table, name)
     values = numeric_values(frame, name)
     if not missing:
         refuse_cells(np.isnan(values), name, frame, "is missing; drop such rows first")

@@ -13,8 +13,10 @@ from causalnb.tables import orientation
 from causalnb.tables.adapt import in_memory, is_annotated
 from causalnb.tables.align import Joined, align, find_keys
 from causalnb.tables.formats import limits
+from causalnb.tables.formats.binary import read_anndata
 from causalnb.tables.identifiers import as_ids, has_id_name, outer_columns
 from causalnb.tables.keys import INDEX
+from causalnb.tables.read import read_file
 
 COVARIATES, SUBJECTS = "covariates=", "subjects="
 #: How to read the tables, for every analysis.
@@ -111,9 +113,6 @@ def _opened(table: Any, ids: Any, samples: str | None) -> Any:
     """A file's table or AnnData; anything else as it is."""
     if not isinstance(table, str | os.PathLike):
         return table
-    from causalnb.tables.formats.binary import read_anndata
-    from causalnb.tables.read import read_file
-
     with limits.reading(table) as file:
         if limits.ending(file) == ".h5ad":
             return read_anndata(file)

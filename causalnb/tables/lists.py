@@ -9,7 +9,10 @@ import pandas as pd
 
 from causalnb.errors import InputError
 from causalnb.tables.formats import limits
+from causalnb.tables.formats.grid import all_rows
+from causalnb.tables.formats.numbers import as_text
 from causalnb.tables.identifiers import LIST_HEADING, names_labels
+from causalnb.tables.read import open_sheet
 
 Lists = tuple[tuple[str, ...], ...]
 
@@ -51,10 +54,6 @@ def _is_heading(name: str) -> bool:
 
 
 def _columns_of_file(path: Any) -> list[list[str]]:
-    from causalnb.tables.formats.grid import all_rows
-    from causalnb.tables.formats.numbers import as_text
-    from causalnb.tables.read import open_sheet
-
     with limits.reading(path) as file:
         rows = [cells for _, cells in all_rows(open_sheet(file, [])) if cells[0][:1] != "#"]
     if len(rows) == 1:  # all on one line

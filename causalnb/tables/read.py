@@ -109,6 +109,11 @@ def read_table(
     return frame
 
 
+def as_frame(table: Any, name: str) -> pd.DataFrame:
+    """`table`, or the file that it names, as a DataFrame."""
+    return read_table(table) if isinstance(table, str | os.PathLike) else in_memory(table, name)
+
+
 def read_file(
     file: Path,
     ids: Sequence[str] | bool | None = None,

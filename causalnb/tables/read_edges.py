@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from causalnb.errors import InputError
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 from causalnb.tables.adjacency import SOURCES, TARGETS, adjacency
 from causalnb.tables.formats import limits
 from causalnb.tables.formats.cells import to_frame

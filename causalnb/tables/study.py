@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 from causalnb.tables.encode import DATE, ID_OR_TEXT, Block, encode
 from causalnb.tables.gather import COVARIATES, SUBJECTS, Gathered, gather
 from causalnb.tables.steps import Dropped, Step, first_labels

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import causalnb as cn
-from causalnb.blocks.orientation import Triple, beliefs
+from causalnb.blocks.graph.orientation import Triple, beliefs
 
 ROWS = 150
 

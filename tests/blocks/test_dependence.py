@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causalnb.blocks.permutation import Centred, permutation_moments, sign_flip_moments
-from causalnb.blocks.report import examine
-from causalnb.blocks.settings import load
-from causalnb.measures.discoveries import discoveries
+from causalnb.blocks.pair.options import load
+from causalnb.blocks.pair.verdict import examine
+from causalnb.statistics.discoveries import discoveries
+from causalnb.statistics.permutation import Centred, permutation_moments, sign_flip_moments
 
 ONE = np.array([[0, 0]])
 

@@ -12,7 +12,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 import causalnb as cn
 from causalnb.blocks.asymmetry import Stack, asymmetry_scores
-from causalnb.blocks.model import shipped_model
+from causalnb.blocks.pair.model import shipped_model
 from causalnb.datasets.mechanisms import FAMILIES
 from causalnb.kernels.forest import mean_leaves
 
@@ -40,7 +40,7 @@ def test_trees_are_walked_as_scikit_learn_walks_them():
 def test_the_model_fits_the_code_and_is_small():
     stack = Stack(*np.random.default_rng(0).standard_normal((3, 1, 2, 20)))
     assert asymmetry_scores(stack, stack)[0] == list(shipped_model().names)
-    assert len(files("causalnb.blocks").joinpath("direction_model.npz").read_bytes()) < 1e6
+    assert len(files("causalnb.blocks.pair").joinpath("direction_model.npz").read_bytes()) < 1e6
 
 
 @pytest.mark.parametrize("family", FAMILIES)

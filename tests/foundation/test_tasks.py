@@ -9,9 +9,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import causalnb as cn
-from causalnb import parallel
-from causalnb.parallel import Cancelled, check_cancelled, run_tasks, running_on, watched
-from causalnb.stages import StageCache, sharing, stage
+from causalnb.runtime.scope import Cancelled, check_cancelled, running_on, watched
+from causalnb.runtime.stages import StageCache, sharing, stage
+from causalnb.runtime.tasks import ordered_tasks, run_tasks
 
 
 def until_cancelled(item, started):
@@ -31,7 +31,7 @@ def test_results_keep_their_order_and_progress_is_reported(n_jobs):
     reports = []
     with running_on(n_jobs), watched(threading.Event(), lambda *report: reports.append(report)):
         assert run_tasks(late_first, range(20), 2, label="work") == list(range(0, 40, 2))
-        assert list(parallel.ordered_tasks(late_first, range(20), 1)) == list(range(20))
+        assert list(ordered_tasks(late_first, range(20), 1)) == list(range(20))
         assert run_tasks(late_first, [], 1) == []
     assert reports == [("work", done, 20) for done in range(1, 21)]
 

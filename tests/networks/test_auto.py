@@ -13,7 +13,7 @@ import causalnb as cn
 from causalnb import datasets
 from causalnb.kernels.cues import shape_cues
 from causalnb.kernels.orders import RIDGE, regress
-from causalnb.networks import cues, rounds
+from causalnb.networks.default import cues, rounds
 from causalnb.networks.genes import prepare_genes
 from causalnb.tables.gather import gather
 
@@ -179,7 +179,7 @@ def test_stability_is_a_share_of_resamples():
 
 @pytest.mark.slow
 def test_training_makes_weights_of_the_shipped_shapes():
-    from causalnb.networks.model import shipped
+    from causalnb.networks.default.model import shipped
     from training.gene_cases import draw_case
     from training.genes import train
 

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import causalnb as cn
-from causalnb.networks import colliders
-from causalnb.networks.skeletons import METHODS
-from causalnb.plots.poster import order_boxes
-from causalnb.sweeps import poster
+import causalnb.networks.published.olsen as colliders
+from causalnb.networks.published.skeletons import METHODS
+from causalnb.replications import olsen
 
 
 def arrows(graph):
@@ -136,9 +135,9 @@ def test_too_many_triples_are_refused_before_they_are_listed():
 
 @pytest.mark.slow
 def test_avg_reaches_the_posters_figure_on_syntren():
-    results = {"SynTReN 300": poster.experiment(cn.datasets.syntren300(), 100, runs=3)}
-    table = poster.summary(results).loc["SynTReN 300"]
+    results = {"SynTReN 300": olsen.experiment(cn.datasets.syntren300(), 100, runs=3)}
+    table = olsen.summary(results).loc["SynTReN 300"]
     best = table.loc["ours, best θ"]
     assert best["RAND"] < best["MAX"] < table.loc["poster, best θ", "AVG"] < best["AVG"]
     assert table.loc["ours, defaults", "auto"] > table.loc["ours, defaults", "degree"] > 0.9
-    assert len(order_boxes(results, poster.PUBLISHED).axes[0].patches) == 4
+    assert len(olsen.plot(results).axes[0].patches) == 4

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import causalnb as cn
-from causalnb.parallel import Cancelled, watched
+from causalnb.runtime.scope import Cancelled, watched
 
 TABLE, TRUTH = cn.datasets.random_dag(16, 250, seed=3)
 TABLE = (TABLE * 1000).round()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalnb as cn
-from causalnb.networks.skeletons import METHODS, rescore
+from causalnb.networks.published.skeletons import METHODS, rescore
 
 MATRICES = ["emp", "mm", "sg", "shrink", "pearson", "spearman"]
 

@@ -13,8 +13,8 @@ import causalnb as cn
 from causalnb.jupyter.panels import open_panel
 from causalnb.jupyter.panels.ranges import values_of
 from causalnb.jupyter.panels.views import Downloads, GraphView, PointPicture, TableView, Upload
-from causalnb.networks import relevance
-from causalnb.parallel import check_cancelled
+from causalnb.networks.published import relevance
+from causalnb.runtime.scope import check_cancelled
 
 PATIENCE = 120
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 import causalnb as cn
-from causalnb.results import export as exports
+from causalnb.output import export as exports
 from causalnb.results.base import Record
 from causalnb.results.graph import edge_table
 from causalnb.tables.read_edges import read_edges

@@ -9,7 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import causalnb as cn
-from causalnb.parallel import Cancelled, check_cancelled, run_tasks, running_on, watched
+from causalnb.runtime.scope import Cancelled, check_cancelled, running_on, watched
+from causalnb.runtime.tasks import run_tasks
 from causalnb.sweeps.plan import Plan
 from causalnb.sweeps.sweep import run_sweep
 

@@ -12,10 +12,10 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import causalnb as cn
-from causalnb.parallel import Cancelled, watched
 from causalnb.plots.style import png
 from causalnb.plots.sweep import cell_positions
-from causalnb.stages import StageCache
+from causalnb.runtime.scope import Cancelled, watched
+from causalnb.runtime.stages import StageCache
 from causalnb.sweeps.plan import Plan
 from causalnb.sweeps.sweep import run_sweep
 

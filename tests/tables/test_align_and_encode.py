@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalnb import InputError, Knowledge
+from causalnb.statistics.gaps import without_gappy_columns
+from causalnb.statistics.transform import transform
 from causalnb.tables.encode import encode
-from causalnb.tables.gaps import without_gappy_columns
 from causalnb.tables.knowledge import constraints
 from causalnb.tables.order import canonical_rows
 from causalnb.tables.study import prepare
-from causalnb.tables.transform import transform
 
 IDS = [f"s{k:02}" for k in range(20)]
 A = pd.DataFrame({"a": np.arange(20.0)}, IDS)

@@ -39,7 +39,7 @@ def stacks(sample: Sample, rows: np.ndarray) -> list[Stack]:
     """Both blocks, of at most MAX_COLUMNS columns, on each set of `rows`."""
     return [
         Stack(*(unit(table[rows].mT.copy()) for table in (side.raw, side.values, side.scores)))
-        for side in sample.sides
+        for side in sample.blocks
     ]
 
 

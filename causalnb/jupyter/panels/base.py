@@ -18,7 +18,7 @@ from causalnb.jupyter.panels.controls import button, reveal, row
 from causalnb.jupyter.panels.sources import Sources
 from causalnb.jupyter.panels.views import Downloads, Frame, Upload, discard
 from causalnb.jupyter.panels.worker import Deliver, Worker
-from causalnb.results.display import footnotes, text_html
+from causalnb.output.display import footnotes, text_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -271,7 +271,7 @@ class Panel:
             self._errands[-1].submit(job)
 
     def _download(self, ending: str, give: Callable[[str, bytes], None]) -> None:
-        from causalnb.results.export import as_bytes, figure_bytes
+        from causalnb.output.export import as_bytes, figure_bytes
 
         result, drawing = self.result, self._drawing()
 

@@ -26,7 +26,7 @@ from causalnb.jupyter.panels.graphs import EdgeHtml, GraphPanel
 from causalnb.jupyter.panels.knowledge import KnowledgeForm
 from causalnb.jupyter.panels.sources import NONE, Sources, as_table, is_graph, is_table, members
 from causalnb.jupyter.panels.views import figure_html
-from causalnb.results.display import table_html, text_html
+from causalnb.output.display import table_html, text_html
 from causalnb.results.graph import CausalGraph
 from causalnb.tables.gather import key_columns, reading_of
 from causalnb.tables.study import prepare

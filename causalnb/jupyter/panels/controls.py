@@ -10,7 +10,7 @@ import ipywidgets as widgets
 from causalnb.errors import InputError, unknown
 from causalnb.jupyter.panels.calls import Term, literal
 from causalnb.options import SEED, Option, options_of
-from causalnb.results.display import text_html
+from causalnb.output.display import text_html
 
 SLIDERS = {"theta": (-0.1, 0.1, 0.005), "confidence": (0.0, 1.0, 0.05)}  # from, to, step
 _LABELS = {"theta": "θ", "ids": "ID column", "samples": "Samples in"}

@@ -14,9 +14,9 @@ from causalnb.jupyter.panels.memory import memory_of
 from causalnb.jupyter.panels.sources import Sources
 from causalnb.jupyter.panels.views import GraphView, TableView, edge_title
 from causalnb.jupyter.panels.worker import Deliver
-from causalnb.results.display import text_html
+from causalnb.output.display import text_html
 from causalnb.results.graph import CausalGraph
-from causalnb.stages import sharing
+from causalnb.runtime.stages import sharing
 
 _SCORES = {
     "precision": "Precision",

@@ -7,7 +7,7 @@ import ipywidgets as widgets
 from causalnb.errors import InputError
 from causalnb.jupyter.panels.calls import Term
 from causalnb.jupyter.panels.controls import button, hint, reveal, row, sized
-from causalnb.results.methods import statements
+from causalnb.output.methods import statements
 from causalnb.tables.knowledge import as_knowledge
 
 _STATEMENTS = {

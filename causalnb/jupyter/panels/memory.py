@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from causalnb.jupyter.panels.calls import Call, Term
-from causalnb.stages import StageCache
+from causalnb.runtime.stages import StageCache
 
 
 class Memory:

@@ -11,7 +11,7 @@ from causalnb.jupyter.panels.calls import Call, Term
 from causalnb.jupyter.panels.controls import OptionForm, passed_on, passed_on_hint, row, sized
 from causalnb.jupyter.panels.graphs import GraphPanel
 from causalnb.jupyter.panels.sources import Sources, as_table, is_graph, is_table, members
-from causalnb.results.display import table_html
+from causalnb.output.display import table_html
 from causalnb.results.graph import DRAWN_NODES, CausalGraph
 
 _MAIN_OPTIONS = ("method", "order", "theta", "confidence")

@@ -27,8 +27,8 @@ from causalnb.jupyter.panels.ranges import GridForm
 from causalnb.jupyter.panels.sources import Sources, is_graph, is_table, members
 from causalnb.jupyter.panels.views import PointPicture, TableView, figure_html
 from causalnb.jupyter.panels.worker import Deliver
+from causalnb.output.display import text_html
 from causalnb.results.base import Result
-from causalnb.results.display import text_html
 from causalnb.results.sweep import Sweep
 from causalnb.sweeps.plan import ANALYSES, Plan
 from causalnb.sweeps.sweep import run_sweep

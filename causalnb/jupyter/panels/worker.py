@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from causalnb.parallel import Cancelled, Report, check_cancelled, watched
+from causalnb.runtime.scope import Cancelled, Report, check_cancelled, watched
 
 Deliver = Callable[[Callable[[], None]], None]
 Job = Callable[[Deliver], None]

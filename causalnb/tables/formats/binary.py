@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, import_extra
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 from causalnb.tables.formats import limits
 
 

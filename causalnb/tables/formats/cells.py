@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causalnb.errors import listing
-from causalnb.memory import require_memory
-from causalnb.parallel import run_tasks, spans
+from causalnb.runtime.memory import require_memory
+from causalnb.runtime.tasks import run_tasks, spans
 from causalnb.tables.formats import numbers
 from causalnb.tables.formats.grid import Grid, Plain, Sheet
 from causalnb.tables.formats.limits import ADVICE

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causalnb.errors import InputError
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 from causalnb.tables.formats.limits import ADVICE
 from causalnb.tables.formats.numbers import as_text, is_word
 

@@ -1,4 +1,4 @@
-"""Finding the column names among the first rows: below titles, above units."""
+"""PairTest the column names among the first rows: below titles, above units."""
 
 import re
 from collections import Counter

@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from causalnb.errors import InputError, listing
-from causalnb.memory import require_memory
+from causalnb.runtime.memory import require_memory
 
 MAX_BYTES = 2 * 10**9  # unpacked
 MAX_SIDE = 2_000_000  # rows, and columns

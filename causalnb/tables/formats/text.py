@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from causalnb.errors import InputError
-from causalnb.parallel import thread_count
+from causalnb.runtime.scope import thread_count
 from causalnb.tables.formats import limits
 from causalnb.tables.formats.grid import HEAD_ROWS, Grid, Plain, Row, Sheet
 from causalnb.tables.formats.numbers import MISSING, is_number

@@ -1,0 +1,1 @@
+"""A graph of many blocks."""

@@ -1,0 +1,225 @@
+"""A causal graph of many blocks."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+from math import isnan, nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalnb.blocks.graph.edges import Edge, Known, acyclic, rule_edges, unresolved, weigh_edges
+from causalnb.blocks.graph.skeleton import Link, PairTest, find_skeleton
+from causalnb.blocks.pair.options import (
+    CONFIDENCE,
+    METHOD,
+    SHARED_OPTIONS,
+    TESTING,
+    block_names,
+    load,
+)
+from causalnb.blocks.pair.verdict import describe, examine, p_text, scores_of
+from causalnb.blocks.sample import Cleaned
+from causalnb.blocks.score import DirectionScore
+from causalnb.errors import InputError
+from causalnb.options import SEED, Option, Options, declares
+from causalnb.results.base import Record
+from causalnb.results.direction import Direction
+from causalnb.results.graph import CausalGraph, edge_table
+from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.scope import running_on
+from causalnb.runtime.tasks import run_tasks
+from causalnb.tables.knowledge import as_knowledge, constraints
+from causalnb.tables.steps import Dropped
+
+MAX_BLOCKS = 60
+OPTIONS = Options(
+    METHOD,
+    Option("fdr", 0.05, "False discovery rate of links.", float, low=0, high=1, when=TESTING),
+    replace(CONFIDENCE, default=0.8),  # here the chance also covers the link being direct
+    *SHARED_OPTIONS,
+    Option(
+        "threshold",
+        0.1,
+        "Keep edges whose mean |D(X|Y) − D(Y|X)| is larger.",
+        float,
+        low=0,
+        high=1,
+        when={"method": ("drbm",)},
+    ),
+)
+Removed = dict[Link, tuple[str, float]]  # the reason and the p-value
+
+
+@declares(OPTIONS)
+def block_graph(
+    blocks: Mapping[str, Any],
+    *,
+    method: str = "auto",
+    covariates: Any = None,
+    subjects: Any = None,
+    knowledge: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    client: Any = None,
+    **options: Any,
+) -> CausalGraph:
+    """Ask what drives what among several blocks of variables.
+
+    Parameters
+    ----------
+    blocks
+        Tables or paths by name, with samples in rows. They are joined on their sample IDs.
+    method
+        "auto" removes independent and indirect pairs, and orients the rest where the evidence
+        allows, without cycles. "drbm" is Algorithm 1 of Sokolovska et al. 2019, which judges
+        every pair on its own. The others orient auto's links by a single published rule.
+    covariates, subjects
+        As for `direction`.
+    knowledge
+        Required and forbidden arrows, tiers and roots: a `Knowledge`, a dict or text.
+
+    >>> cohort = cn.datasets.cohort(200)
+    >>> graph = cn.block_graph(cohort.blocks, knowledge="roots: food, activity")
+    >>> graph.neighbourhood("food")[["source", "target"]].to_numpy().tolist()
+    [['food', 'nutrients']]
+    """
+    if not isinstance(blocks, Mapping) or not 2 <= len(blocks) <= MAX_BLOCKS:
+        raise InputError(
+            f"blocks must be a dict of 2 to {MAX_BLOCKS} named tables, such as "
+            "{'diet': diet, 'gut': gut}; for many single variables, use gene_network"
+        )
+    tables = dict(sorted(zip(block_names(blocks), blocks.values(), strict=True)))
+    names = list(tables)
+    chosen, seed = OPTIONS.resolve({"method": method, **options}), SEED.check(seed)
+    known = Known(constraints(knowledge, names), names)
+    with running_on(n_jobs, client), one_blas_thread():
+        cleaned = load(tables, covariates, subjects, chosen)
+        analyse = _every_pair if chosen["method"] == "drbm" else _direct_links
+        edges, pairs, removed = analyse(cleaned, known, chosen, seed)
+    if knowledge is not None:
+        chosen = chosen | {"knowledge": as_knowledge(knowledge)}
+    return _result(cleaned, edges, pairs, removed, known, chosen, seed)
+
+
+def _judge(
+    cleaned: Cleaned, links: list[Link], options: dict[str, Any], seed: int
+) -> tuple[dict[Link, DirectionScore], dict[Link, Direction]]:
+    """Each link on its own, as `direction` sees it."""
+    pairs = run_tasks(examine, links, cleaned, options["method"], label="links")
+    leans = dict(zip(links, scores_of(pairs, options, seed), strict=True))
+    notes: list[Any] = [
+        *cleaned.notes,
+        "This is the pair on its own; the graph also uses the other blocks.",
+    ]
+    deciding = options | {"alpha": options.get("fdr", 1)}
+    described = {}
+    for link, pair in zip(links, pairs, strict=True):
+        record = Record.of("direction", options, seed, pair.sample.n, pair.sample.dropped, notes)
+        described[link] = describe(pair, leans[link], deciding, record)
+    return leans, described
+
+
+def _every_pair(
+    cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int
+) -> tuple[list[Edge], dict[Link, Direction], Removed]:
+    leans, pairs = _judge(cleaned, list(combinations(known.names, 2)), options, seed)
+    removed = {}
+    for link, lean in leans.items():
+        if known.excludes(link):
+            removed[link] = "ruled out by knowledge", nan
+        elif (lean.strength or 0) <= options["threshold"] and not known.requires(link):
+            removed[link] = f"its strength, {lean.strength:.3f}, is under the threshold", nan
+    kept = {link: lean for link, lean in leans.items() if link not in removed}
+    return rule_edges(kept, known, "drbm"), pairs, removed
+
+
+def _direct_links(
+    cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int
+) -> tuple[list[Edge], dict[Link, Direction], Removed]:
+    findings = find_skeleton(cleaned, options["fdr"])
+    restored = unresolved(findings, known.names)
+    removed = {}
+    for link, finding in findings.items():
+        if not (finding.direct or link in restored or known.requires(link)):
+            removed[link] = _why_unlinked(finding), finding.p_value
+        elif known.excludes(link):
+            removed[link] = "ruled out by knowledge, though the data link them", finding.p_value
+    leans, pairs = _judge(
+        cleaned, [link for link in findings if link not in removed], options, seed
+    )
+    if options["method"] == "auto":
+        edges = weigh_edges(cleaned, findings, leans, known, options["confidence"], seed)
+    else:
+        edges = acyclic(rule_edges(leans, known, options["method"]), known, 1)
+    return edges, pairs, removed
+
+
+def _why_unlinked(finding: PairTest) -> str:
+    if finding.dependent:
+        return f"explained by {', '.join(finding.given)}"
+    return f"no evidence of dependence ({p_text(finding.marginal)})"
+
+
+def _edge_row(edge: Edge, pair: Direction) -> dict[str, Any]:
+    ends = (edge.source, edge.target) if edge.directed else (pair.x, pair.y)
+    way = 1 if ends[0] == pair.x else -1
+    carrying = [" ~ ".join(map(str, (a, b)[::way])) for a, b, _ in pair.columns.to_numpy()[:3]]
+    return {
+        "source": ends[0],
+        "target": ends[1],
+        "directed": edge.directed,
+        "strength": pair.strength,
+        "confidence": edge.confidence if edge.directed else nan,
+        "stability": edge.stability,
+        "evidence": edge.evidence,
+        "columns": "; ".join(carrying),
+        "n": pair.n,
+    }
+
+
+def _scores(
+    edges: list[Edge], pairs: dict[Link, Direction], removed: Removed, known: Known
+) -> pd.DataFrame:
+    """Links by their chance or strength; far below them, the removed pairs by their p-values."""
+    scores = {}
+    for link, (_, p_value) in removed.items():
+        scores[link] = scores[link[::-1]] = 0.0 if isnan(p_value) else 0.01 * (1 - p_value)
+    for edge in edges:
+        a, b = edge.source, edge.target
+        if isnan(edge.confidence):
+            strength = pairs[min(a, b), max(a, b)].strength
+            scores[a, b], scores[b, a] = strength, strength * (0.5 if edge.directed else 1)
+        else:
+            scores[a, b] = edge.confidence
+            scores[b, a] = max(edge.exists - edge.confidence, 0)
+    scores |= dict.fromkeys(known.forbidden, 0.0)
+    values = np.array([[scores.get((a, b), 0.0) for b in known.names] for a in known.names])
+    return pd.DataFrame(values, known.names, known.names)
+
+
+def _result(
+    cleaned: Cleaned,
+    edges: list[Edge],
+    pairs: dict[Link, Direction],
+    removed: Removed,
+    known: Known,
+    options: dict[str, Any],
+    seed: int,
+) -> CausalGraph:
+    rows = [_edge_row(e, pairs[min(e.source, e.target), max(e.source, e.target)]) for e in edges]
+    rows.sort(key=lambda row: (not row["directed"], row["source"], row["target"]))
+    gone = pd.DataFrame(
+        [(*link, *why) for link, why in removed.items()],
+        columns=["source", "target", "reason", "p_value"],
+    )
+    dropped = cleaned.dropped(known.names)
+    dropped += [Dropped(*row) for pair in pairs.values() for row in pair.dropped.to_numpy()]
+    used = np.sum([cleaned.usable_rows([name]) for name in known.names], axis=0) >= 2
+    record = Record.of("block_graph", options, seed, used.sum(), dropped, cleaned.notes)
+    why_empty = "no pair of blocks shows evidence of dependence"
+    if not gone["reason"].str.startswith("no evidence").all():
+        why_empty = "every pair is too weak or ruled out; see `removed`"
+    scores = _scores(edges, pairs, removed, known)
+    return CausalGraph(record, edge_table(rows), scores, gone, tuple(pairs.values()), why_empty)

@@ -1,0 +1,143 @@
+"""Which blocks are directly linked, and which unlinked pairs meet in a collider."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from causalnb.blocks.columns import links
+from causalnb.blocks.dependence import dependence_p_value
+from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner
+from causalnb.blocks.sample import Cleaned
+from causalnb.errors import InputError
+from causalnb.runtime.stages import stage
+from causalnb.runtime.tasks import run_tasks
+from causalnb.statistics.discoveries import discoveries
+
+Link = tuple[str, str]  # two names, in order
+Prepared = dict[tuple[str, ...], tuple | None]
+_MOST_GIVEN = 3
+_CLEARLY_EXPLAINED = 0.2  # a p-value at which the search for a better explanation stops
+
+
+@dataclass(frozen=True)
+class PairTest:
+    """The hardest test of one pair."""
+
+    marginal: float  # the p-value with nothing held fixed
+    dependent: bool  # after controlling false discoveries
+    size: float = 0.0  # the correlation of the two blocks' kernels
+    given: tuple[str, ...] = ()  # the blocks that explain most of it
+    conditional: float = 0.0  # the p-value with those held fixed
+    left: float = 1.0  # the share of the size that they leave
+    explained: bool = False
+    untestable: bool = False  # they determine one of the two, or gaps forbid a test
+
+    @property
+    def direct(self) -> bool:
+        """Whether the pair is linked whatever is held fixed."""
+        return self.dependent and not self.explained
+
+    @property
+    def p_value(self) -> float:
+        """The larger of the two p-values."""
+        return max(self.marginal, self.conditional)
+
+
+class Tester:
+    """Conditional tests, each on the rows that are complete in the blocks it involves.
+
+    Testers of one study can share `prepared`, the blocks' features on each such set of rows.
+    """
+
+    def __init__(
+        self, cleaned: Cleaned, prepared: Prepared, resample: tuple[int, int] | None = None
+    ) -> None:
+        self._cleaned, self._prepared, self._resample = cleaned, prepared, resample
+        self._gappy = {name for name in cleaned.blocks if not cleaned.usable_rows([name]).all()}
+        self._conditioner = cache(self._make_conditioner)
+
+    def _make_conditioner(self, gappy: tuple[str, ...]) -> Conditioner | None:
+        if gappy not in self._prepared:
+            names = sorted(set(self._cleaned.blocks) - self._gappy | set(gappy))
+            try:
+                self._prepared[gappy] = Conditioner.parts(self._cleaned.sample(names))
+            except InputError:  # too few complete rows
+                self._prepared[gappy] = None
+        if (parts := self._prepared[gappy]) is None:
+            return None
+        whole = Conditioner(*parts)
+        return whole if self._resample is None else whole.resample(*self._resample)
+
+    def _for(self, *names: str) -> Conditioner | None:
+        return self._conditioner(tuple(sorted(self._gappy.intersection(names))))
+
+    def can_test(self, *names: str) -> bool:
+        """Whether enough rows are complete in all of these blocks."""
+        return self._for(*names) is not None
+
+    def determines(self, given: tuple[str, ...], name: str) -> bool:
+        """Whether these blocks leave next to nothing of another. Categories are easier to hit."""
+        conditioner = self._for(name, *given)
+        limit = 0.97 if "number" in self._cleaned.blocks[name].raw.kinds else 0.85
+        return conditioner is not None and conditioner.determined(name, given) > limit
+
+    def test(self, link: Link, given: Iterable[str]) -> tuple[float, float, int]:
+        """The p-value, the size of the dependence, and the number of rows."""
+        held = tuple(sorted(given))
+        conditioner = self._for(*link, *held)
+        return (*conditioner.test(*link, held), conditioner.n) if conditioner else (0.0, 1.0, 1)
+
+
+def _marginal(link: Link, cleaned: Cleaned) -> float:
+    sample = cleaned.sample(link)
+    return dependence_p_value(sample, links(sample))
+
+
+@stage
+def find_skeleton(cleaned: Cleaned, fdr: float) -> dict[Link, PairTest]:
+    """Test every pair, then try to explain each dependent one by the blocks that touch both."""
+    names = sorted(cleaned.blocks)
+    pairs = list(combinations(names, 2))
+    p_values = np.array(run_tasks(_marginal, pairs, cleaned, label="pairs of blocks"))
+    dependent = dict(zip(pairs, discoveries(p_values, len(pairs), fdr), strict=True))
+    near: dict[str, set[str]] = {name: set() for name in names}
+    for a, b in filter(dependent.get, pairs):
+        near[a].add(b)
+        near[b].add(a)
+    jobs = [
+        (link, float(p), bool(dependent[link]), sorted(near[link[0]] & near[link[1]]))
+        for link, p in zip(pairs, p_values, strict=True)
+    ]
+    findings = run_tasks(_explain, jobs, Tester(cleaned, {}), label="indirect links", local=True)
+    return dict(zip(pairs, findings, strict=True))
+
+
+def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTest:
+    """Hold fixed, one after the other, the blocks that leave the least dependence."""
+    link, marginal, dependent, candidates = job
+    if not dependent:
+        return PairTest(marginal, dependent)
+    alone, full_size, rows = tester.test(link, ())
+    too_faint = rows == MOST_ROWS and alone > 1e-4  # to show in the rows that these tests use
+    if too_faint or not candidates:
+        return PairTest(marginal, dependent, full_size)
+    if untested := tuple(name for name in candidates if not tester.can_test(*link, name)):
+        return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)
+    given: tuple[str, ...] = ()
+    best, size = 0.0, np.inf
+    while len(given) < min(_MOST_GIVEN, len(candidates)) and best < _CLEARLY_EXPLAINED:
+        tried = {
+            name: tester.test(link, (*given, name)) for name in candidates if name not in given
+        }
+        name = max(tried, key=lambda each: tried[each][0])
+        if given and tried[name][0] <= best and tried[name][1] >= size:
+            break
+        given, (best, size, rows) = (*given, name), tried[name]
+    given, left = tuple(sorted(given)), size / max(full_size, 1e-3)
+    # With many rows, the least misfit of the regression is significant: then the size decides.
+    explained = best > min(0.02, 1 / rows) or (size < 0.01 and left < 0.05)
+    untestable = explained and any(tester.determines(given, name) for name in link)
+    return PairTest(marginal, dependent, full_size, given, best, left, explained, untestable)

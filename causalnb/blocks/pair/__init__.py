@@ -1,0 +1,1 @@
+"""The direction between two blocks."""

@@ -1,0 +1,75 @@
+"""The options that `direction` and `block_graph` share, and the steps before either starts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from causalnb.blocks.published.rules import RULES, VOTING_METHODS
+from causalnb.blocks.published.sokolovska import sokolovska_options
+from causalnb.blocks.sample import MIN_SAMPLES, Cleaned, clean
+from causalnb.errors import InputError
+from causalnb.options import Option
+from causalnb.runtime.stages import stage
+from causalnb.statistics.transform import TRANSFORMS
+from causalnb.tables.gather import READING, reading_of
+from causalnb.tables.study import prepare
+
+METHOD = Option("method", "auto", "How directions are found.", choices=("auto", "drbm", *RULES))
+TESTING = {"method": ("auto", *RULES)}
+_VOTING = {"method": VOTING_METHODS}
+_TRANSFORM = Option(
+    "transform", "auto", "For all blocks, or a dict by block.", choices=TRANSFORMS, by_table=True
+)
+
+CONFIDENCE = Option(
+    "confidence",
+    0.85,
+    "The least calibrated chance for which an arrow is drawn.",
+    float,
+    low=0.5,
+    high=1,
+    when={"method": ("auto",)},
+)
+
+SHARED_OPTIONS = (
+    *sokolovska_options({"method": ("drbm",)}),
+    *(option for option in sokolovska_options(_VOTING) if option.name in ("components", "vote")),
+    _TRANSFORM,
+    Option(
+        "prevalence",
+        0.1,
+        "Before log-ratios, drop columns above zero in a smaller share of samples.",
+        float,
+        low=0,
+        high=1,
+        when={"transform": ("auto", "clr")},
+    ),
+    *READING,
+)
+
+
+def block_names(given: Any) -> list[str]:
+    """Names as text; they must differ."""
+    names = [str(name) for name in given]
+    if len(set(names)) < len(names):
+        raise InputError(f"each block needs a name of its own, not {names}")
+    return names
+
+
+def load(
+    tables: dict[str, Any], covariates: Any, subjects: Any, options: Mapping[str, Any]
+) -> Cleaned:
+    """The user's tables, joined, encoded and transformed."""
+    transforms = _TRANSFORM.for_each(options["transform"], tables)
+    how = {"covariates": covariates, "subjects": subjects} | reading_of(options)
+    return _load(tables, how, transforms, options.get("prevalence", 0.0))
+
+
+@stage
+def _load(
+    tables: dict[str, Any],
+    how: dict[str, Any],
+    transforms: dict[str, str],
+    prevalence: float,
+) -> Cleaned:
+    study = prepare(tables, minimum=MIN_SAMPLES, **how)
+    return clean(study, transforms, prevalence)

@@ -1,0 +1,124 @@
+"""From a pair's test of dependence and its lean to a Direction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalnb.blocks.asymmetry import MAX_COLUMNS
+from causalnb.blocks.columns import Links, links, narrowed, summaries
+from causalnb.blocks.dependence import dependence_p_value
+from causalnb.blocks.pair.default import default_scores
+from causalnb.blocks.published.rules import rule_score, sokolovska_scores
+from causalnb.blocks.sample import Cleaned, Sample
+from causalnb.blocks.score import DirectionScore
+from causalnb.measures.covariance import distance_correlation
+from causalnb.results.base import Record
+from causalnb.results.direction import BACKWARD, FORWARD, INDEPENDENT, UNDECIDED, Direction
+from causalnb.runtime.stages import stage
+
+_SHOWN_POINTS, _SHOWN_COLUMNS, _STRENGTH_ROWS = 500, 10, 1000
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two blocks, their strongest links, and the test and the size of their dependence."""
+
+    sample: Sample
+    links: Links
+    p_value: float
+    strength: float  # the bias-corrected distance correlation of the normal scores
+
+
+def examine(names: tuple[str, str], cleaned: Cleaned, method: str) -> Pair:
+    """Test two blocks for dependence, and keep what `method` needs of them."""
+    return _examine(names, cleaned, MAX_COLUMNS if method == "auto" else None)
+
+
+@stage
+def _examine(names: tuple[str, str], cleaned: Cleaned, most_columns: int | None) -> Pair:
+    sample = cleaned.sample(names)
+    strongest = links(sample)
+    p_value = dependence_p_value(sample, strongest)
+    rows = np.random.default_rng(0).permutation(sample.n)[:_STRENGTH_ROWS]
+    x, y = (side.scores[rows] for side in sample.blocks)
+    squared = distance_correlation(x, y, unbiased=True)
+    if most_columns is not None:
+        sample, strongest = narrowed(sample, strongest, most_columns)
+    return Pair(sample, strongest, p_value, float(np.sqrt(max(squared, 0))))
+
+
+def scores_of(pairs: Sequence[Pair], options: Mapping[str, Any], seed: int) -> list[DirectionScore]:
+    """The chosen method's lean for each pair."""
+    samples = [pair.sample for pair in pairs]
+    if options["method"] == "auto":
+        return default_scores(samples, seed)
+    if options["method"] == "drbm":
+        return sokolovska_scores(samples, options, seed)
+    return [rule_score(sample, options, seed) for sample in samples]
+
+
+def p_text(p_value: float) -> str:
+    """A p-value in no more detail than its approximation warrants."""
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+
+
+def chance_text(chance: float) -> str:
+    """A probability that never reads as certainty."""
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def _verdict(pair: Pair, lean: DirectionScore, options: Mapping[str, Any]) -> tuple[str, str]:
+    if pair.p_value > options.get("alpha", 1):
+        return INDEPENDENT, f"{p_text(pair.p_value)}, which does not prove that there is none"
+    chance, doubt = lean.chance, lean.doubt
+    if not doubt and chance < options.get("confidence", 0):
+        doubt = f"the likelier direction has a chance of only {chance:.0%}"
+    if doubt:
+        linked = f"they are linked ({p_text(pair.p_value)}), but " * (options["method"] != "drbm")
+        return UNDECIDED, linked + doubt
+    reason = f"by the {options['method']} rule alone, which is often wrong on real data"
+    if options["method"] == "auto":
+        reason = f"this direction has a chance of {chance_text(chance)} if one drives the other"
+    return FORWARD if lean.score > 0 else BACKWARD, reason
+
+
+def _evidence(lean: DirectionScore, x: str, y: str) -> pd.DataFrame:
+    rows = sorted(lean.measures.items(), key=lambda item: -abs(round(item[1][1], 8)))
+    values, weights = np.array([numbers for _, numbers in rows]).T
+    words = np.array([f"{y} → {x}", "neither", f"{x} → {y}"], dtype=object)
+    favours = words[np.sign(values.round(8)).astype(int) + 1]
+    names = [name for name, _ in rows]
+    return pd.DataFrame({"measure": names, "value": values, "favours": favours, "weight": weights})
+
+
+def _carrying_columns(pair: Pair) -> pd.DataFrame:
+    (x, y), top = pair.sample.blocks, slice(_SHOWN_COLUMNS)
+    a, b, correlation = pair.links.x[top], pair.links.y[top], pair.links.correlation[top]
+    return pd.DataFrame({"x": x.columns[a], "y": y.columns[b], "correlation": correlation})
+
+
+def describe(
+    pair: Pair, lean: DirectionScore, options: Mapping[str, Any], record: Record
+) -> Direction:
+    """The result for one pair."""
+    x, y = pair.sample.blocks
+    rows = np.random.default_rng(0).permutation(pair.sample.n)[:_SHOWN_POINTS]
+    points = summaries(pair.sample, pair.links, rows)
+    return Direction(
+        record,
+        x.name,
+        y.name,
+        lean.score,
+        *_verdict(pair, lean, options),
+        lean.probability,
+        pair.p_value,
+        pair.strength if lean.strength is None else lean.strength,
+        lean.stability,
+        _evidence(lean, x.name, y.name),
+        _carrying_columns(pair),
+        pd.DataFrame(points, columns=["x", "y"]),
+        pd.DataFrame() if lean.runs is None else lean.runs,
+    )

@@ -1,0 +1,1 @@
+"""Published rules for two blocks: Sokolovska et al. 2019, CURE, trace, IGCI and others."""

@@ -1,0 +1,1 @@
+"""Published methods: ARACNE, CLR and MRNET, oriented as by Olsen et al. 2009."""

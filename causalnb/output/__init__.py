@@ -1,0 +1,1 @@
+"""Showing, exporting and storing results."""

@@ -1,0 +1,1 @@
+"""Where work runs: tasks, clusters, progress, shared stages and memory."""

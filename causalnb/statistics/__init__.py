@@ -1,0 +1,1 @@
+"""What blocks and genes share: adjusting, gaps, sample size, resampling, tails, models."""
