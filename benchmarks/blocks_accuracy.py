@@ -16,7 +16,7 @@ from benchmarks.harness import show
 from benchmarks.lingam_peer import group_lingam
 from benchmarks.shares import share
 from causalnb.blocks.published.components import principal_components
-from causalnb.measures.bins import discretize
+from causalnb.statistics.bins import discretize
 from training.block_cases import table_sample
 from training.blocks import OUT_OF_FOLD
 from training.real_pairs import block_pairs, tuebingen_pairs

@@ -11,7 +11,7 @@ import numpy as np
 import causalnb as cn
 from benchmarks.genes_peers import SAMPLED_TARGETS, run_peer
 from benchmarks.harness import seconds, show, versus
-from causalnb.measures.bins import discretize
+from causalnb.statistics.bins import discretize
 
 
 def row(job, function, data, peer, given, target, scale=1.0):

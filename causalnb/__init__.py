@@ -6,14 +6,11 @@ Public names are imported on first use, so that ``import causalnb`` costs nothin
 from importlib import import_module
 from typing import Any
 
+from causalnb import analyses
 from causalnb.errors import InputError
 from causalnb.version import __version__
 
 _HOMES = {
-    "direction": "blocks.pair.analysis",
-    "block_graph": "blocks.graph.analysis",
-    "gene_network": "networks.network",
-    "orient": "networks.orient",
     "evaluate": "results.evaluate",
     "sweep": "sweeps.sweep",
     "dcor": "measures.distance",
@@ -38,12 +35,14 @@ _HOMES = {
 
 _PACKAGES = ("datasets", "replications")
 
-__all__ = ["InputError", "__version__", *_PACKAGES, *_HOMES]
+__all__ = ["InputError", "__version__", *_PACKAGES, *analyses.COMMANDS, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"causalnb.{name}")
+    if name in analyses.COMMANDS:
+        return analyses.analysis_called(name).function
     if name not in _HOMES:
         raise AttributeError(f"module 'causalnb' has no attribute {name!r}")
     globals()[name] = found = getattr(import_module(f"causalnb.{_HOMES[name]}"), name)

@@ -14,9 +14,10 @@ from causalnb.blocks.asymmetry import MAX_COLUMNS, MAX_ROWS, Stack, asymmetry_sc
 from causalnb.blocks.columns import links, narrowed
 from causalnb.blocks.dependence import dependence_p_value
 from causalnb.blocks.pair.default import drbm_votes, resampled_scores
-from causalnb.blocks.sample import RESAMPLES, Sample, clean, resamples, scale_block
+from causalnb.blocks.sample import RESAMPLES, Sample, clean, scale_block
 from causalnb.datasets.blocks import draw_pair
 from causalnb.datasets.mechanisms import FAMILIES, effect_block, observe, root_block
+from causalnb.statistics.resampling import resamples
 from causalnb.statistics.transform import transform
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.study import prepare
@@ -40,7 +41,8 @@ def _array_sample(arrays: tuple[np.ndarray, ...]) -> Sample | None:
         block = informative(Block("", values, labels, labels, np.where(binary, "binary", "number")))
         if not len(block.columns):
             return None
-        sides.append(scale_block(transform(block), np.arange(len(values)))[0])
+        done = transform(block)
+        sides.append(scale_block(done.raw, done.raw.values, done.values)[0])
     return Sample(tuple(sides))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from causalnb import datasets
 from causalnb.datasets.graphs import gene_data, steady_state
-from causalnb.measures.bins import normal_scores
+from causalnb.statistics.bins import normal_scores
 from causalnb.tables.order import standardise
 
 FAMILIES = {

@@ -8,19 +8,19 @@ pair of columns among thousands.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr
 
 from causalnb.blocks.columns import Links
 from causalnb.blocks.sample import Sample, ScaledBlock
 from causalnb.runtime.scope import check_cancelled
+from causalnb.statistics.components import leading
 from causalnb.statistics.permutation import (
-    SMALLEST_P,
     Centred,
-    combine,
     permutation_moments,
     sign_flip_moments,
     upper_tail,
 )
+from causalnb.statistics.tails import SMALLEST_P, combine, correlation_tail
 
 CHUNK = 256  # rows to a kernel matrix; four times as many with repeated measures
 _MOST_CHUNKS = 16
@@ -47,6 +47,8 @@ _INFLATION, _APPROXIMATE_INFLATION = 1.2, 2.4
 def dependence_p_value(sample: Sample, strongest: Links) -> float:
     """The p-value of independence of the sample's two blocks, given its covariates."""
     weights = np.array([_COLUMN_TEST_WEIGHT, *_TESTS.values()])
+    if sample.drifts:  # so may the spread of what is new
+        weights[1:] *= [_LINEAR in test or _WHITENED in test for test in _TESTS]
     p_values = np.ones(len(weights))
     p_values[0] = _column_test(sample, strongest)
     moments = np.zeros((3, len(_TESTS)))
@@ -56,9 +58,11 @@ def dependence_p_value(sample: Sample, strongest: Links) -> float:
         check_cancelled()
         design = None if sample.design is None else sample.design[rows]
         a, b = (_kernels(side, rows, design, starts) for side in sample.blocks)
-        moments += null_moments(a, b, np.array(list(_TESTS)), design is not None, starts)
+        moments += null_moments(
+            a, b, np.array(list(_TESTS)), design is not None or sample.drifts, starts
+        )
         p_values[1:] = upper_tail(moments)
-    exact = sample.design is None and sample.subjects is None
+    exact = sample.design is None and sample.subjects is None and not sample.drifts
     return min(1.0, (_INFLATION if exact else _APPROXIMATE_INFLATION) * combine(p_values, weights))
 
 
@@ -103,16 +107,6 @@ def factor(features: np.ndarray, design: np.ndarray | None) -> np.ndarray:
     return np.hstack([features, design * np.sqrt(np.vdot(features, features) / freedom)])
 
 
-def leading(features: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` columns with nearly the same inner products between rows."""
-    if features.shape[1] <= most:
-        return features
-    if features.shape[1] > len(features):
-        sizes, axes = np.linalg.eigh(features @ features.T)
-        return np.asarray(axes[:, -most:] * np.sqrt(np.abs(sizes[-most:])))
-    return np.asarray(features @ np.linalg.eigh(features.T @ features)[1][:, -most:])
-
-
 def whiten(features: np.ndarray) -> np.ndarray:
     """Features whose main directions weigh little more than their minor ones."""
     rows, width = features.shape
@@ -151,7 +145,7 @@ def _column_test(sample: Sample, strongest: Links) -> float:
     # Scaling a sum by its own terms keeps a few coinciding outliers from counting as a link.
     tail = ndtr(-np.abs(products.sum(axis=0)) / np.sqrt(np.sum(products**2, axis=0) + 1e-30))
     if sample.subjects is None and sample.design is None:
-        exact = stdtr(sample.n - 2, -r * np.sqrt((sample.n - 2) / (1 - r * r)))
+        exact = correlation_tail(r, sample.n) / 2
         tail = np.where(_near_normal(u) | _near_normal(v), exact, tail)
     tests = x.scores.shape[1] * y.scores.shape[1]
     return float(np.clip(2 * tail.min() * tests, SMALLEST_P, 1))

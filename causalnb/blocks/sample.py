@@ -1,4 +1,4 @@
-"""Blocks ready for statistics: complete rows, transformed, adjusted, in a content-defined order."""
+"""Blocks ready for statistics: without gaps, transformed, adjusted, in a content-defined order."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,24 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from causalnb.errors import InputError
-from causalnb.measures.bins import normal_scores
-from causalnb.statistics.gaps import complete_rows, without_gappy_columns
+from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
+from causalnb.statistics.bins import normal_scores
+from causalnb.statistics.gaps import complete_rows, without_gaps
+from causalnb.statistics.replicates import tamed, wild_rows
+from causalnb.statistics.rows import arrange
+from causalnb.statistics.serial import drifting_order, innovations
 from causalnb.statistics.transform import Transformed, transform
 from causalnb.tables.encode import Block
-from causalnb.tables.order import canonical_rows, standardise
+from causalnb.tables.order import standardise
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 
 MIN_SAMPLES = 15
-MIN_SUBJECTS = 10
-MAX_TERMS = 200
 RESAMPLES = 8
 
 
 @dataclass(frozen=True)
 class ScaledBlock:
-    """One block in a sample. Both arrays have standardised columns."""
+    """One block in a sample. All arrays have standardised columns."""
 
     name: str
     raw: np.ndarray  # on the scale given
@@ -68,17 +69,43 @@ class ScaledBlock:
 
 @dataclass(frozen=True)
 class Sample:
-    """Some blocks on the rows that are complete in all of them."""
+    """Some blocks on the rows that all of them have."""
 
     blocks: tuple[ScaledBlock, ...]
     design: np.ndarray | None = None  # an orthonormal basis of the covariates, less the constant
     subjects: np.ndarray | None = None  # codes from 0, in order of appearance
     dropped: tuple[Dropped, ...] = ()
+    steps: tuple[Step, ...] = ()
+    orders: Sequence[np.ndarray] = ()  # in which the user's tables had the rows
+    drifts: bool = False
 
     @property
     def n(self) -> int:
         """The number of rows."""
         return len(self.blocks[0].values)
+
+    def for_tests(self) -> "Sample":
+        """The sample without what makes chance look like dependence: drift and wild rows."""
+        tables = values = [block.values for block in self.blocks]
+        order = drifting_order(tables, list(self.orders)) if self.subjects is None else None
+        steps = []
+        if order is not None:
+            tables = [innovations(table, order) for table in tables]
+            steps.append(Step.of("drift"))
+        if (wild := wild_rows(tables)).any():
+            tables = [tamed(table, wild) for table in tables]
+            steps.append(Step.of("wild", rows=int(wild.sum())))
+        if tables is values:
+            return self
+        blocks = tuple(
+            replace(
+                block,
+                values=table,
+                unadjusted=table if order is not None else tamed(block.unadjusted, wild),
+            )
+            for block, table in zip(self.blocks, tables, strict=True)
+        )
+        return replace(self, blocks=blocks, steps=(*self.steps, *steps), drifts=order is not None)
 
 
 @dataclass(frozen=True)
@@ -87,18 +114,21 @@ class Cleaned:
 
     study: Study
     blocks: dict[str, Transformed]
+    filled: dict[str, np.ndarray]  # the rows in which gaps were filled in
 
     @property
     def notes(self) -> list[str | Step]:
         """What a reader of the result should know."""
-        return [
-            *self.study.notes,
-            *(s for block in self.blocks.values() for s in block.steps),
-            *self.study.design_steps,
+        filled = [
+            Step.of("filled", table=name, samples=int(rows.sum()))
+            for name, rows in self.filled.items()
+            if rows.any()
         ]
+        transforms = (step for block in self.blocks.values() for step in block.steps)
+        return [*self.study.notes, *filled, *transforms, *self.study.design_steps]
 
     def usable_rows(self, names: Sequence[str]) -> np.ndarray:
-        """Which rows are complete in these blocks and in the covariates."""
+        """Which rows these blocks and the covariates have."""
         return complete_rows(*(self.blocks[name].raw for name in names), self.study.covariates)
 
     def dropped(self, names: Sequence[str]) -> list[Dropped]:
@@ -110,106 +140,81 @@ class Cleaned:
             dropped += block.dropped
         return dropped
 
-    def sample(self, names: Sequence[str]) -> Sample:
-        """These blocks, on their complete rows. No other block has any bearing on it."""
-        study, usable = self.study, self.usable_rows(names)
+    def sample(self, names: Sequence[str], as_measured: bool = False) -> Sample:
+        """These blocks, on their rows. No other block has any bearing on it.
+
+        With `as_measured`, rows with filled gaps are left out, unless they are the majority.
+        """
+        usable = self.usable_rows(names)
+        measured = usable & ~np.any([self.filled[name] for name in names], axis=0)
+        if as_measured and measured.sum() >= max(usable.sum() / 2, 2 * MIN_SAMPLES):
+            usable = measured
         require_samples(int(usable.sum()), MIN_SAMPLES, f"{' and '.join(names)} are complete in")
-        blocks = [_on_rows(self.blocks[name], usable) for name in names]
-        order = canonical_rows(*(block.raw.values for block in blocks))
-        rows = np.flatnonzero(usable)[order]
-        design = None if study.covariates is None else _design(study.covariates.rows(rows))
-        sides, kept = zip(*(scale_block(block, order, design) for block in blocks), strict=True)
-        dropped = [*self.dropped(names), *(entry for block in kept for entry in block.dropped)]
-        subjects = None if study.subjects is None else _subjects(study.subjects[rows])
-        return Sample(sides, design, subjects, tuple(dict.fromkeys(dropped)))
+        whole = [_varying(self.blocks[name], usable) for name in names]
+        rows = arrange(self.study, {b.raw.name: b.raw.values for b in whole}, usable, MIN_SAMPLES)
+        tables = [
+            (b.raw, rows.of(b.raw.values), None if b.values is b.raw.values else rows.of(b.values))
+            for b in whole
+        ]
+        covariates, design = rows.covariates, None
+        counts = [block for block in whole if block.depth is not None]
+        # A lone table of whole numbers that are no abundances may well be scores or days.
+        counts = [
+            b for b in counts if len(counts) > 1 or any(s.kind == "log-ratios" for s in b.steps)
+        ]
+        steps = (*rows.steps, *(Step.of("depth", table=block.raw.name) for block in counts))
+        if depths := [rows.of(np.c_[block.depth]) for block in counts]:
+            depth = Covariates(np.log1p(np.hstack(depths)), np.ones(len(depths), bool))
+            covariates = depth if covariates is None else covariates + depth
+        if covariates is not None:
+            spare = MIN_SAMPLES - len(depths)
+            design = covariate_basis(
+                covariates, [raw if v is None else v for _, raw, v in tables], spare
+            )
+        blocks, kept = zip(*(scale_block(*table, design) for table in tables), strict=True)
+        dropped = [
+            *self.dropped(names),
+            *rows.dropped,
+            *(x for block in kept for x in block.dropped),
+        ]
+        return Sample(
+            blocks, design, rows.subjects, tuple(dict.fromkeys(dropped)), steps, rows.orders
+        )
 
 
 def clean(study: Study, transforms: Mapping[str, str], prevalence: float) -> Cleaned:
-    """Drop each block's gappiest columns, and transform it."""
-    blocks = {
-        name: transform(without_gappy_columns(block), transforms[name], prevalence)
-        for name, block in study.blocks.items()
-    }
-    return Cleaned(study, blocks)
+    """Fill each block's gaps, and transform it."""
+    blocks, filled = {}, {}
+    for name, block in study.blocks.items():
+        whole, filled[name] = without_gaps(block)
+        blocks[name] = transform(require_columns(whole), transforms[name], prevalence)
+    return Cleaned(study, blocks, filled)
 
 
-def _on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
+def _varying(block: Transformed, usable: np.ndarray) -> Transformed:
+    """A block less the columns that are constant or duplicate on these rows."""
     if usable.all():
         return block
-    raw = require_columns(block.raw.rows(usable))
-    kept = set(raw.columns)
+    there = require_columns(block.raw.rows(usable))
+    kept = set(there.columns)
     columns = np.array([label in kept for label in block.raw.columns])
-    return replace(block, raw=raw, values=block.values[np.ix_(usable, columns)])
-
-
-def residuals(values: np.ndarray, design: np.ndarray | None) -> np.ndarray:
-    """Columns less their projection on the covariates."""
-    return values if design is None else values - design @ (design.T @ values)
+    raw = replace(there, values=block.raw.values[:, columns])
+    return replace(block, raw=raw, values=block.values[:, columns])
 
 
 def scale_block(
-    block: Transformed, rows: np.ndarray, design: np.ndarray | None = None
+    block: Block, raw: np.ndarray, transformed: np.ndarray | None, design: np.ndarray | None = None
 ) -> tuple[ScaledBlock, Block]:
-    """A block's `rows`, scaled; and the block less the columns that the covariates determine."""
-    raw = standardise(block.raw.values[rows])
-    plain = raw if block.values is block.raw.values else standardise(block.values[rows])
-    kept, values = block.raw, plain
+    """Some rows of a block, scaled; and the block less the columns that covariates determine."""
+    raw = standardise(raw)
+    plain = values = raw if transformed is None else standardise(transformed)
     if design is not None:
         values = residuals(plain, design)
         gone = values.var(axis=0) < 1e-9
-        kept = require_columns(kept.without(gone, "determined by the covariates"))
+        block = require_columns(block.without(gone, "determined by the covariates"))
         raw, plain, values = raw[:, ~gone], plain[:, ~gone], standardise(values[:, ~gone])
         # Adjusting would blur the shape of a column that the covariates hardly touch.
         left = residuals(raw, design)
         touched = left.var(axis=0) < 0.9 * (1 - design.shape[1] / len(raw))
         raw = np.where(touched, standardise(left), raw)
-    return ScaledBlock(kept.name, raw, values, kept.columns, plain, design), kept
-
-
-def _design(covariates: Block) -> np.ndarray | None:
-    """Covariates as an orthonormal basis. Numbers may act along a curve, if rows allow."""
-    if not len(covariates.columns):
-        return None
-    plain = standardise(covariates.values)
-    count = len(plain)
-    numbers = plain[:, covariates.kinds == "number"]
-    ranked = normal_scores(numbers.round(10))
-    first, second = np.triu_indices(min(10, numbers.shape[1]), 1)
-    terms = [plain]
-    for extra in (ranked**2, ranked, ranked**3, ranked[:, first] * ranked[:, second], ranked**4):
-        if sum(term.shape[1] for term in terms) + extra.shape[1] <= min(count / 8, MAX_TERMS):
-            terms.append(extra)
-    basis, sizes, _ = np.linalg.svd(standardise(np.hstack(terms)), full_matrices=False)
-    basis = basis[:, sizes > 1e-7 * sizes[0]]
-    if count - basis.shape[1] < MIN_SAMPLES:
-        raise InputError(
-            f"covariates= take {basis.shape[1]} degrees of freedom from {count} samples; "
-            f"at least {MIN_SAMPLES + basis.shape[1]} samples are needed"
-        )
-    return basis
-
-
-def _subjects(codes: np.ndarray) -> np.ndarray | None:
-    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    if len(first) < MIN_SUBJECTS:
-        raise InputError(
-            f"subjects= has only {len(first)} subjects; at least {MIN_SUBJECTS} are needed; "
-            "pass a few sites or batches as covariates="
-        )
-    return None if len(first) == len(codes) else np.argsort(np.argsort(first))[inverse]
-
-
-def resamples(
-    n: int, subjects: np.ndarray | None, count: int, most: int, rng: np.random.Generator
-) -> np.ndarray:
-    """`count` sets of 85% of the rows, or of the subjects, each cut to the same size.
-
-    The sets leave out different parts in turn, so that every row weighs about the same.
-    """
-    units = np.arange(n) if subjects is None else subjects
-    size = units.max() + 1
-    place, shuffled = rng.permutation(size)[units], rng.permutation(n)
-    shifts = np.arange(count) * size // count
-    kept = [shuffled[(place[shuffled] + shift) % size < round(0.85 * size)] for shift in shifts]
-    length = min(most, *map(len, kept))
-    return np.array([np.roll(rows, -turn * length)[:length] for turn, rows in enumerate(kept)])
+    return ScaledBlock(block.name, raw, values, block.columns, plain, design), block

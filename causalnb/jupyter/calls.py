@@ -6,29 +6,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import causalnb
+from causalnb.analyses import COMMANDS, Analysis
 from causalnb.errors import InputError, unknown
 from causalnb.jupyter.parse import Command, block_name
 from causalnb.options import Options, options_of
-
-#: Each subcommand that is an analysis, and its function.
-ANALYSES = {
-    "direction": "direction",
-    "blocks": "block_graph",
-    "network": "gene_network",
-    "orient": "orient",
-}
-
-
-def function_of(subcommand: str) -> Callable[..., Any]:
-    """The analysis behind a subcommand."""
-    found: Callable[..., Any] = getattr(causalnb, ANALYSES[subcommand])
-    return found
-
-
-def declared(subcommand: str) -> Options:
-    """The options that an analysis declares."""
-    return options_of(function_of(subcommand)) or Options()
 
 
 def keywords(function: Callable[..., Any]) -> list[str]:
@@ -72,9 +53,9 @@ class Scope:
                 return code
         return self.value(code)
 
-    def with_defaults(self, given: dict[str, Any], subcommand: str) -> dict[str, Any]:
+    def with_defaults(self, given: dict[str, Any], options: Options) -> dict[str, Any]:
         """`given`, plus those defaults that the analysis has a use for."""
-        options, merged = declared(subcommand), dict(given)
+        merged = dict(given)
         for name in ("seed", "n_jobs"):
             if self.defaults.get(name) is not None:
                 merged.setdefault(name, self.defaults[name])
@@ -120,31 +101,30 @@ def _table_for(name: str, code: str, scope: Scope, taken: list[str]) -> Any:
 
 
 def analysis_call(
-    subcommand: str, parts: Command, scope: Scope, extra: list[str] | None = None
+    declared: Analysis, parts: Command, scope: Scope, extra: list[str] | None = None
 ) -> tuple[list[Any], dict[str, Any]]:
     """The positional and keyword arguments of an analysis. `extra` names further keywords."""
-    function = function_of(subcommand)
-    taken = [*keywords(function), *(extra or [])]
-    options = declared(subcommand)
-    given = {k: scope.option(k, code, options) for k, code in parts.options.items() if k in taken}
-    if subcommand in ("direction", "blocks"):
+    taken, wanted = (
+        [*keywords(declared.function), *(extra or [])],
+        [i.name for i in declared.inputs],
+    )
+    given = {
+        k: scope.option(k, v, declared.options) for k, v in parts.options.items() if k in taken
+    }
+    if declared.inputs[0].kind == "blocks":
+        return [named_tables(parts, scope, taken)], given
+    if "names" in taken:
         tables = named_tables(parts, scope, taken)
-        if subcommand == "blocks":
-            return [tables], given
         arguments, given = list(tables.values()), {"names": tuple(tables)} | given
-        wanted = ["x", "y"]
     else:
-        parameters = inspect.signature(function).parameters.values()
-        wanted = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
         for name in parts.options:
             if name not in (*taken, *wanted):
                 raise unknown("option", name, taken)
         codes = [*parts.arguments, *(parts.options[n] for n in wanted if n in parts.options)]
         arguments = [scope.value(code) for code in codes]
     if len(arguments) != len(wanted):
-        usage = " ".join(name.upper() for name in wanted)
         raise InputError(
-            f"write %causal {subcommand} {usage} [key=value ...]; {len(arguments)} "
-            f"table{' was' if len(arguments) == 1 else 's were'} given"
+            f"write %causal {COMMANDS[declared.name]} {declared.usage} [key=value ...]; "
+            f"{len(arguments)} table{' was' if len(arguments) == 1 else 's were'} given"
         )
     return arguments, given

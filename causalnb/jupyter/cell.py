@@ -1,14 +1,15 @@
 """The cell form: tables and options line by line, and what is known."""
 
+from causalnb.analyses import analysis_called
 from causalnb.errors import InputError
-from causalnb.jupyter.calls import Scope, function_of, keywords
+from causalnb.jupyter.calls import Scope, keywords
 from causalnb.jupyter.parse import Command, assignment, statements
 
 
 def with_cell(subcommand: str, parts: Command, cell: str, scope: Scope) -> Command:
     """The first line's command, extended by the cell's. Later lines can use earlier names."""
     arguments, options, known = list(parts.arguments), dict(parts.options), []
-    taken = keywords(function_of(subcommand))
+    taken = keywords(analysis_called(subcommand).function)
     for line in statements(cell):
         if (sides := assignment(line)) is not None:
             name, code = sides

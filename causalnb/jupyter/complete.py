@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import causalnb
-from causalnb.jupyter.calls import ANALYSES, declared, function_of, keywords
+from causalnb.analyses import HOMES, analysis_called
+from causalnb.jupyter.calls import keywords
 from causalnb.jupyter.subcommands import PANELS, SUBCOMMANDS
 
 _MAGIC = re.compile(r"\s*(?:[\w.]+\s*=\s*)?%%?causal\s+(.*)")
@@ -29,12 +30,12 @@ def _offers(before: list[str], key: str, variables: Mapping[str, Any]) -> list[s
     if before == ["panel"]:
         return list(PANELS)
     if before in (["sweep"], ["panel", "sweep"]):
-        return list(ANALYSES)
-    analysis = next((word for word in before[:3] if word in ANALYSES), None)
+        return list(HOMES)
+    analysis = next((analysis_called(word) for word in before[:3] if word in HOMES), None)
     if key:
-        options = [o for o in declared(analysis) if o.name == key] if analysis else []
+        options = [o for o in analysis.options if o.name == key] if analysis else []
         return list(dict.fromkeys(choice for option in options for choice in option.choices))
-    names = keywords(function_of(analysis)) if analysis else []
+    names = keywords(analysis.function) if analysis else []
     names += keywords(causalnb.sweep) if "sweep" in before[:2] else []
     tables = [
         name

@@ -13,12 +13,13 @@ from IPython.core.magic import (
 )
 from traitlets import Dict, Int, TraitError, Unicode, validate
 
+from causalnb.analyses import HOMES, analysis_called
 from causalnb.errors import InputError, unknown
-from causalnb.jupyter.calls import ANALYSES, Scope, declared
+from causalnb.jupyter.calls import Scope
 from causalnb.jupyter.cell import with_cell
 from causalnb.jupyter.complete import completions
 from causalnb.jupyter.parse import command, words
-from causalnb.jupyter.subcommands import SUBCOMMANDS
+from causalnb.jupyter.subcommands import SUBCOMMANDS, subcommand
 
 
 @magics_class
@@ -35,7 +36,7 @@ class CausalMagics(Magics):
     @validate("method", "options")
     def _known_somewhere(self, proposal: Any) -> Any:
         value = proposal["value"]
-        every = [option for analysis in ANALYSES for option in declared(analysis)]
+        every = [option for name in HOMES for option in analysis_called(name).options]
         for name, chosen in (value if isinstance(value, dict) else {"method": value}).items():
             choices = [
                 choice for option in every if option.name == name for choice in option.choices
@@ -65,7 +66,7 @@ def _run(line: str, cell: str | None, scope: Scope) -> Any:
         name = parts.pop(0) if parts else "help"
     else:
         name = parts.pop(0) if parts and "=" not in parts[0] else "blocks"
-    allowed = SUBCOMMANDS if cell is None else ANALYSES
+    allowed = SUBCOMMANDS if cell is None else HOMES
     if name not in allowed:
         raise unknown("subcommand", name, allowed)
     parsed = command(parts)
@@ -74,7 +75,7 @@ def _run(line: str, cell: str | None, scope: Scope) -> Any:
         raise InputError(f"to= takes the name of a variable, not {target}")
     if cell is not None:
         parsed = with_cell(name, parsed, cell, scope)
-    result = SUBCOMMANDS[name].run(parsed, scope)
+    result = subcommand(name).run(parsed, scope)
     if target is not None:
         scope.notebook[target] = result
     return result

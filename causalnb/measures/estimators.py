@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from causalnb.kernels import entropy
-from causalnb.measures.bins import cube_root_bins, discretize, normal_scores, ranks
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import spans, stream_tasks
-from causalnb.tables.order import standardise
+from causalnb.statistics.bins import cube_root_bins, discretize, normal_scores, ranks
+from causalnb.tables.order import standardise_present
 
 BINNED = ("emp", "mm", "sg", "shrink")  # in the order of the kernel's rules
 #: What each Gaussian estimator correlates.
@@ -196,17 +196,6 @@ Estimator = Binned | Correlated
 def gaussian_information(r: np.ndarray) -> np.ndarray:
     """The mutual information of normal variables with correlation `r`."""
     return np.asarray(-0.5 * np.log(1 - np.minimum(r * r, MOST_SQUARED_CORRELATION)) + 0.0)
-
-
-def standardise_present(values: np.ndarray) -> np.ndarray:
-    """Standardised columns, in which gaps stay gaps."""
-    gaps = np.isnan(values)
-    if not gaps.any():
-        return standardise(values)
-    present = np.maximum((~gaps).sum(axis=0), 1)
-    shifted = np.nan_to_num(values - np.fmin.reduce(values))
-    scores = standardise(np.where(gaps, shifted.sum(axis=0) / present, shifted))
-    return np.where(gaps, np.nan, scores * np.sqrt(present / len(values)))
 
 
 @stage

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, unknown
-from causalnb.measures.bins import BINNINGS
 from causalnb.measures.estimators import (
     BINNED,
     CORRELATED,
@@ -21,6 +20,7 @@ from causalnb.options import Option, Options, declares
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.scope import running_on
 from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.statistics.bins import BINNINGS
 from causalnb.tables.adapt import is_number_type, numeric_values
 from causalnb.tables.encode import encode
 from causalnb.tables.read import as_frame

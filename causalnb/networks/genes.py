@@ -8,22 +8,31 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
-from causalnb.measures.bins import normal_scores
-from causalnb.measures.estimators import SCORES, Estimator, ready, standardise_present
+from causalnb.measures.estimators import SCORES, Estimator, ready
 from causalnb.measures.variables import merge_levels
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
-from causalnb.tables.encode import Block
+from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
+from causalnb.statistics.bins import normal_scores
+from causalnb.statistics.components import orthonormal
+from causalnb.statistics.depth import normalised, sequencing_depth
+from causalnb.statistics.gaps import complete_rows
+from causalnb.statistics.replicates import tamed, wild_rows
+from causalnb.statistics.resampling import renumbered
+from causalnb.statistics.rows import arrange
+from causalnb.statistics.serial import effective_samples
+from causalnb.tables.encode import Block, informative
 from causalnb.tables.gather import Gathered, gather, reading_of
 from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints
 from causalnb.tables.lists import Lists, name_lists
-from causalnb.tables.order import canonical_rows, standardise
+from causalnb.tables.order import standardise, standardise_present
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import encode_study, require_samples
 
 MIN_SAMPLES = 10
 MAX_GENES = 100_000
 NAME = "expression"
+_SPARSE = 0.02  # the share of zeros
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,8 @@ class Genes:
     regulators: int
     nominal: np.ndarray  # categories of three or more levels
     covariates: np.ndarray  # an orthonormal basis, without the constant
+    subjects: np.ndarray | None  # codes from 0
+    effective: float  # how many independent samples the rows are worth
     known: Constraints
     columns: pd.Index  # all the user's columns, in the user's order
     dropped: tuple[Dropped, ...]
@@ -49,6 +60,16 @@ class Genes:
         """The number of rows."""
         return len(self.values)
 
+    def on(self, rows: np.ndarray) -> "Genes":
+        """The same genes on some of the rows."""
+        return replace(
+            self,
+            values=self.values[rows],
+            covariates=orthonormal(standardise(self.covariates[rows])),
+            subjects=None if self.subjects is None else renumbered(self.subjects[rows]),
+            effective=self.effective * len(rows) / self.samples,
+        )
+
     def forbids(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether knowledge or the list of regulators rules out each arrow."""
         return np.asarray(self.known.forbids(sources, targets) | (sources >= self.regulators))
@@ -60,7 +81,7 @@ class Genes:
 
     def adjusted(self, scores: np.ndarray) -> np.ndarray:
         """Standardised `scores` of the genes, less what the covariates explain."""
-        return standardise_present(_residuals(scores, self.covariates))
+        return standardise_present(residuals(standardise_present(scores), self.covariates))
 
 
 @stage
@@ -81,6 +102,7 @@ def load_genes(
     regulators: Any,
     knowledge: Any,
     covariates: Any,
+    subjects: Any,
     options: Mapping[str, Any],
     needed: Callable[[int, int, int], float],
     skeleton: Iterable[str] = (),
@@ -88,7 +110,7 @@ def load_genes(
     """The input of a gene network, if `needed(samples, genes, regulators)` bytes are free."""
     lists, said = name_lists(regulators, "regulators"), as_knowledge(knowledge)
     named = {*(name for each in lists or () for name in each), *map(str, said.names), *skeleton}
-    gathered = _gather(expression, covariates, tuple(sorted(named)), reading_of(options))
+    gathered = _gather(expression, covariates, subjects, tuple(sorted(named)), reading_of(options))
     samples, genes = gathered.frames[NAME].shape
     if genes > MAX_GENES:
         raise InputError(f"{NAME} has {genes:,} columns; the limit is {MAX_GENES:,} genes")
@@ -102,8 +124,10 @@ def load_genes(
 
 
 @stage
-def _gather(expression: Any, covariates: Any, named: tuple[str, ...], reading: Any) -> Gathered:
-    return gather({NAME: expression}, covariates, features=named, **reading)
+def _gather(
+    expression: Any, covariates: Any, subjects: Any, named: tuple[str, ...], reading: Any
+) -> Gathered:
+    return gather({NAME: expression}, covariates, subjects, features=named, **reading)
 
 
 def _measured(lists: Lists, columns: pd.Index) -> tuple[tuple[str, ...], list[str]]:
@@ -127,20 +151,35 @@ def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> G
     study = encode_study(gathered, MIN_SAMPLES, "gene")
     block, notes = study.blocks[NAME], [*study.notes, *study.design_steps, *unmeasured]
     lost = list(set(study.dropped) - set(block.dropped))
-    design = np.zeros((len(block.values), 0))
-    if study.covariates is not None and len(study.covariates.columns):
-        whole = ~np.isnan(study.covariates.values).any(axis=1)
-        lost += [
-            Dropped(NAME, "row", str(row), "a covariate is missing")
-            for row in study.samples[~whole]
-        ]
+    whole = np.ones(len(study.samples), bool)
+    if study.covariates is not None:
+        whole = complete_rows(study.covariates)
+        why = "a covariate is missing"
+        lost += [Dropped(NAME, "row", str(row), why) for row in study.samples[~whole]]
         require_samples(int(whole.sum()), MIN_SAMPLES, "the covariates are complete in")
-        block, design = block.rows(whole), study.covariates.values[whole]
-    order = (
-        canonical_rows(block.values, *[design][: design.size]) if block.values.size else slice(None)
+    values, depth = block.values, None
+    if not (block.kinds == "level").any() and (depth := sequencing_depth(values)) is not None:
+        values = normalised(values, depth)
+        notes.append(Step.of("normalised", table=NAME))
+    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES)
+    block = merge_levels(informative(replace(block, values=rows.of(values))))
+    notes += rows.steps
+    if (block.kinds == "number").all() and (wild := wild_rows([block.values])).any():
+        block = replace(block, values=tamed(block.values, wild))
+        notes.append(Step.of("wild", rows=int(wild.sum())))
+    covariates, basis = rows.covariates, np.zeros((len(block.values), 0))
+    # Scaling cannot undo what depth does to the zeros of sparse counts.
+    if depth is not None and np.mean(values == 0) > _SPARSE:
+        own = Covariates(np.log1p(rows.of(depth[:, None])), np.ones(1, bool))
+        covariates = own if covariates is None else covariates + own
+    if covariates is not None:
+        basis = covariate_basis(covariates, [block.values], MIN_SAMPLES)
+    block = _usable(block, basis)
+    effective = effective_samples(
+        residuals(standardise_present(block.values), basis), rows.subjects, rows.orders
     )
-    basis = _basis(design[order])
-    block = _usable(merge_levels(replace(block, values=block.values[order])), basis)
+    if effective < 0.95 * len(block.values):
+        notes.append(Step.of("effective", rows=len(block.values), samples=round(effective)))
     names = np.array([str(label) for label in block.columns], object)
     regulates = pd.Index(names).isin(names if regulators is None else regulators)
     if not regulates.any():
@@ -163,9 +202,11 @@ def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> G
         regulators=int(regulates.sum()),
         nominal=block.kinds[first] == "level",
         covariates=basis,
+        subjects=rows.subjects,
+        effective=effective,
         known=_kept_knowledge(known, frame.columns, names[first], int(regulates.sum())),
         columns=frame.columns,
-        dropped=tuple(sorted([*lost, *block.dropped])),
+        dropped=tuple(sorted([*lost, *rows.dropped, *block.dropped])),
         notes=tuple(notes),
     )
 
@@ -189,7 +230,7 @@ def _usable(block: Block, basis: np.ndarray) -> Block:
     few = (~np.isnan(block.values)).sum(axis=0) < least
     block = block.without(few, f"measured in fewer than {least} samples")
     if basis.size and block.values.size:
-        left = np.nanvar(_residuals(standardise_present(block.values), basis), axis=0)
+        left = np.nanvar(residuals(standardise_present(block.values), basis), axis=0)
         block = block.without(left < 1e-10, "fully explained by the covariates")
     if len(block.columns) < 2:
         why = "".join(f"; {entry.label!r} is {entry.reason}" for entry in block.dropped[:3])
@@ -197,31 +238,6 @@ def _usable(block: Block, basis: np.ndarray) -> Block:
             f"{NAME} needs at least 2 usable columns and has {len(block.columns)}{why}"
         )
     return block
-
-
-def _basis(design: np.ndarray) -> np.ndarray:
-    """What is taken out of each gene: the covariates, and curves in them if samples allow."""
-    if not design.size:
-        return design
-    terms = standardise(design)
-    graded = terms[:, [len(np.unique(column)) > 4 for column in design.T]]
-    if graded.size and len(design) >= 10 * (terms.shape[1] + 3 * graded.shape[1]):
-        scores = normal_scores(graded)
-        terms = np.hstack([terms, standardise(np.hstack([scores, scores**2, np.abs(scores)]))])
-    vectors, sizes, _ = np.linalg.svd(terms, full_matrices=False)
-    return np.asarray(vectors[:, sizes > 1e-6 * sizes[0]])
-
-
-def _residuals(scores: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    if not basis.size:
-        return scores
-    scores = standardise_present(scores)
-    left = scores - basis @ (basis.T @ scores)
-    for gene in np.flatnonzero(np.isnan(scores).any(axis=0)):
-        rows = ~np.isnan(scores[:, gene])
-        terms, own = np.c_[np.ones(rows.sum()), basis[rows]], scores[rows, gene]
-        left[rows, gene] = own - terms @ np.linalg.lstsq(terms, own)[0]
-    return np.asarray(left)
 
 
 def _kept_knowledge(

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from causalnb.analyses import Input, analysis
 from causalnb.measures.information import estimator_choice
 from causalnb.networks.default import estimate as default
 from causalnb.networks.genes import Genes, estimator_of, load_genes
+from causalnb.networks.methods import CITATIONS, assumptions, methods
 from causalnb.networks.options import RESAMPLES, confidence_option, olsen_options
 from causalnb.networks.published import relevance
 from causalnb.networks.published.olsen import ORDERS, orient_colliders
 from causalnb.networks.published.skeletons import EPS, METHODS
 from causalnb.networks.stability import Network, as_graph
-from causalnb.options import SEED, Option, Options, declares
+from causalnb.options import SEED, Option, Options
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.scope import running_on
 from causalnb.tables.gather import READING
@@ -53,13 +55,22 @@ OPTIONS = Options(
 )
 
 
-@declares(OPTIONS)
+@analysis(
+    purpose="A network of genes.",
+    inputs=(Input("expression", "Expression"),),
+    options=OPTIONS,
+    result=CausalGraph,
+    methods=methods,
+    assumptions=assumptions,
+    citations=CITATIONS,
+)
 def gene_network(
     expression: Any,
     *,
     regulators: Any = None,
     knowledge: Any = None,
     covariates: Any = None,
+    subjects: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
     client: Any = None,
@@ -77,6 +88,8 @@ def gene_network(
         Required and forbidden arrows, tiers and roots; see `Knowledge`.
     covariates
         A table, or names of columns, to take out of every gene first.
+    subjects
+        For replicates or repeated measures, whom each row belongs to: a Series, or a column.
 
     Examples
     --------
@@ -93,7 +106,7 @@ def gene_network(
         return relevance.bytes_needed(settled["method"], settled.get("eps"), genes, sources)
 
     with running_on(n_jobs, client):
-        genes = load_genes(expression, regulators, knowledge, covariates, settled, needed)
+        genes = load_genes(expression, regulators, knowledge, covariates, subjects, settled, needed)
         return as_graph(
             "gene_network",
             _auto if settled["method"] == "auto" else _published,

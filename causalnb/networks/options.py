@@ -8,7 +8,7 @@ from causalnb.options import Option
 When = Mapping[str, tuple[str, ...]]
 
 RESAMPLES = Option(
-    "resamples", 0, "Reruns on 80% of the samples, which give `stability`.", int, low=0, high=1000
+    "resamples", 0, "Reruns on 85% of the samples, which give `stability`.", int, low=0, high=1000
 )
 
 

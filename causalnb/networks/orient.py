@@ -1,11 +1,13 @@
 """Giving directions to the edges of a known skeleton."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causalnb.analyses import Input, analysis
 from causalnb.measures.estimators import Estimator
 from causalnb.measures.information import estimator_choice
 from causalnb.networks.default import estimate as default
@@ -16,10 +18,11 @@ from causalnb.networks.genes import (
     load_genes,
 )
 from causalnb.networks.links import Links, score_table
+from causalnb.networks.methods import CITATIONS, assumptions, methods
 from causalnb.networks.options import RESAMPLES, confidence_option, olsen_options
 from causalnb.networks.published.olsen import ORDERS, orient_colliders
 from causalnb.networks.stability import Network, as_graph
-from causalnb.options import SEED, Option, Options, declares
+from causalnb.options import SEED, Option, Options
 from causalnb.results.graph import CausalGraph, edge_table
 from causalnb.results.pairs import Pairs, as_pairs
 from causalnb.runtime.scope import running_on
@@ -40,7 +43,15 @@ OPTIONS = Options(
 )
 
 
-@declares(OPTIONS)
+@analysis(
+    purpose="Directions for known links.",
+    inputs=(Input("expression", "Expression"), Input("skeleton", "Skeleton", "graph")),
+    options=OPTIONS,
+    result=CausalGraph,
+    methods=partial(methods, given=True),
+    assumptions=partial(assumptions, given=True),
+    citations=CITATIONS,
+)
 def orient(
     expression: Any,
     skeleton: Any,
@@ -48,6 +59,7 @@ def orient(
     regulators: Any = None,
     knowledge: Any = None,
     covariates: Any = None,
+    subjects: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
     client: Any = None,
@@ -68,6 +80,8 @@ def orient(
         Required and forbidden arrows, tiers and roots; see `Knowledge`.
     covariates
         A table, or names of columns, to take out of every gene first.
+    subjects
+        For replicates or repeated measures, whom each row belongs to: a Series, or a column.
 
     Examples
     --------
@@ -86,7 +100,9 @@ def orient(
     pairs = None if hasattr(skeleton, "dtype") else as_pairs(skeleton, "skeleton")
     with running_on(n_jobs, client):
         named = () if pairs is None else pairs.nodes
-        genes = load_genes(expression, regulators, knowledge, covariates, settled, needed, named)
+        genes = load_genes(
+            expression, regulators, knowledge, covariates, subjects, settled, needed, named
+        )
         pairs = pairs or as_pairs(skeleton, "skeleton", genes.columns)
         _check_skeleton(pairs, genes.columns)
         return as_graph("orient", _orient, genes, settled, seed, pairs)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from causalnb.kernels.entropy import EMPIRICAL
-from causalnb.measures.estimators import MOST_SQUARED_CORRELATION, Binned, Correlated
+from causalnb.measures.estimators import Binned, Correlated
 from causalnb.networks.genes import Genes
 from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.statistics.tails import correlation_tail, skewed_tail
 
 
 def pair_count(genes: Genes) -> int:
@@ -16,7 +17,7 @@ def pair_count(genes: Genes) -> int:
     return genes.regulators * (2 * len(genes) - genes.regulators - 1) // 2
 
 
-def table_p_values(binned: Binned, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def table_p_values(genes: Genes, binned: Binned, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The G test of each pair's table, with Williams's correction for small counts."""
     from scipy.special import chdtrc
 
@@ -25,7 +26,12 @@ def table_p_values(binned: Binned, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     rarity = counts.sum(axis=1) * np.sum((counts > 0) / np.maximum(counts, 1), axis=1) - 1
     freedom = np.maximum((binned.levels[x] - 1) * (binned.levels[y] - 1), 1)
     correction = 1 + rarity[x] * rarity[y] / (6 * np.maximum(used, 1) * freedom)
-    return np.asarray(chdtrc(freedom, np.maximum(2 * used * information / correction, 0)))
+    return np.asarray(
+        chdtrc(
+            freedom,
+            np.maximum(2 * used * genes.effective / genes.samples * information / correction, 0),
+        )
+    )
 
 
 def correlation_p_values(
@@ -37,22 +43,19 @@ def correlation_p_values(
     in the tail. So the p-value is the larger of the normal theory's and that of a gamma
     distribution with the permutation's moments.
     """
-    from scipy.special import betainc, gammaincc
-
     r, used = _in_pieces(scored.correlation, x, y, scored.shape[1])
-    n = np.maximum(used - genes.covariates.shape[1], 3)
+    n = np.maximum((used - genes.covariates.shape[1]) * genes.effective / genes.samples, 3)
     levels = np.ones(len(genes))
     levels[genes.nominal] = [len(set(v[~np.isnan(v)])) - 1 for v in genes.values.T[genes.nominal]]
     freedom = levels[x] * levels[y]  # scoring a category's levels was a fit
-    left = 1 - np.minimum(r * r, MOST_SQUARED_CORRELATION)
-    normal = betainc(np.maximum(n - 1 - freedom, 1) / 2, freedom / 2, left)
+    normal = correlation_tail(r, n, freedom)
     skew, excess = shape_moments(np.nan_to_num(scored.scores), ~np.isnan(scored.scores))
     lean = np.sign(r) * skew[x] * skew[y] / np.sqrt(n)
     heavy = np.sqrt(np.maximum(excess[x], 0) * np.maximum(excess[y], 0) / (1.5 * n))
-    shape = 4 / np.maximum(np.maximum(lean, heavy), 0.01) ** 2
-    gamma = 2 * gammaincc(shape, shape + np.abs(r) * np.sqrt(shape * (n - 1)))
+    skewness = np.maximum(np.maximum(lean, heavy), 0.01)
+    gamma = 2 * skewed_tail(np.abs(r) * np.sqrt(n - 1), skewness)
     # Without skew the gamma tail is the normal one, which is too heavy for a bounded r.
-    return np.minimum(np.where(shape < 400, np.maximum(normal, gamma), normal), 1)
+    return np.minimum(np.where(skewness > 0.1, np.maximum(normal, gamma), normal), 1)
 
 
 def shape_moments(scores: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

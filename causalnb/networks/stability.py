@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +11,7 @@ from causalnb.networks.genes import Genes
 from causalnb.results.base import Record
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.tasks import run_tasks, spans
-
-SHARE = 0.8
+from causalnb.statistics.resampling import resamples
 
 
 class Network(NamedTuple):
@@ -67,12 +65,7 @@ def _rerun(
     seed: int,
     more: tuple[Any, ...],
 ) -> set[Any]:
-    rng = np.random.default_rng([seed, 3, run])
-    rows = np.sort(rng.choice(genes.samples, round(SHARE * genes.samples), replace=False))
-    basis = genes.covariates[rows]
-    if basis.size:
-        vectors, sizes, _ = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)
-        basis = vectors[:, sizes > 1e-6]
-    part = replace(genes, values=genes.values[rows], covariates=basis)
-    keys = _keys(method(part, settled, int(rng.integers(2**62)), *more).edges)
+    rng = np.random.default_rng([seed, 3])
+    rows = resamples(genes.samples, genes.subjects, settled["resamples"], genes.samples, rng)[run]
+    keys = _keys(method(genes.on(np.sort(rows)), settled, seed + run + 1, *more).edges)
     return {*keys, *map(frozenset, keys)}

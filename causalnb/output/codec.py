@@ -4,22 +4,24 @@ import dataclasses
 import math
 from collections.abc import Callable
 from datetime import date, datetime
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causalnb.analyses import HOMES, analysis_called
 from causalnb.errors import InputError
+from causalnb.output.migrations import migrated
+from causalnb.results.base import Record
+from causalnb.results.direction import Direction
+from causalnb.results.graph import CausalGraph
+from causalnb.results.sweep import Sweep
+from causalnb.tables.knowledge import Knowledge
+from causalnb.tables.steps import Step
 
-# A file can name only these classes, so loading one runs no code of its choosing.
+# A file can name only these classes and the analyses' results, so it runs no code of its own.
 _CLASSES = {
-    "Record": "causalnb.results.base",
-    "Direction": "causalnb.results.direction",
-    "CausalGraph": "causalnb.results.graph",
-    "Sweep": "causalnb.results.sweep",
-    "Step": "causalnb.tables.steps",
-    "Knowledge": "causalnb.tables.knowledge",
+    kind.__name__: kind for kind in (Record, Step, Knowledge, Direction, CausalGraph, Sweep)
 }
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
 _SCALARS: dict[str, Callable[[Any], Any]] = {
@@ -28,6 +30,11 @@ _SCALARS: dict[str, Callable[[Any], Any]] = {
     "date": date.fromisoformat,
     "missing": {"<NA>": pd.NA, "NaT": pd.NaT}.__getitem__,
 }
+
+
+def _class_called(name: str) -> Any:
+    results = (analysis_called(command).result for command in HOMES)
+    return _CLASSES.get(name) or next((kind for kind in results if kind.__name__ == name), None)
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -64,7 +71,7 @@ class Encoder:
             return {"series": [self._table(value.to_frame(0)), self.value(value.name)]}
         if isinstance(value, np.ndarray) and _is_plain(value.dtype):
             return {"array": self._put(value)}
-        if _CLASSES.get(name := type(value).__name__) == type(value).__module__:
+        if _class_called(name := type(value).__name__) is type(value):
             fields = {f.name: self.value(vars(value)[f.name]) for f in dataclasses.fields(value)}
             return {"object": [name, fields]}
         raise InputError(f"a {name} cannot be saved: {str(value)[:60]}; use text or numbers")
@@ -125,8 +132,10 @@ class Decoder:
             return self._get(content)
         if tag == "object":
             name, fields = content
-            kind = getattr(import_module(_CLASSES[name]), name)
-            return kind(**{field: self.value(item) for field, item in fields.items()})
+            if (kind := _class_called(name)) is not None:
+                return kind(
+                    **migrated(name, {key: self.value(item) for key, item in fields.items()})
+                )
         raise ValueError(f"unknown kind of value {tag!r}")
 
     def _table(self, entry: Any) -> pd.DataFrame:

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from math import perm
 
 import numpy as np
-from scipy.special import gammaincc
 
-SMALLEST_P = 1e-300
+from causalnb.statistics.tails import SMALLEST_P, skewed_tail
 
 
 @dataclass(frozen=True)
@@ -84,11 +83,5 @@ def upper_tail(moments: np.ndarray) -> np.ndarray:
     """The p-value of each statistic, from Pearson's type III curve with these moments."""
     statistic, variance, third = moments
     spread = np.sqrt(variance + 1e-30)
-    shape = 4 / np.clip(third / spread**3, 0.05, 50) ** 2
-    tail = gammaincc(shape, np.maximum(shape + statistic / spread * np.sqrt(shape), 0))
+    tail = skewed_tail(statistic / spread, np.clip(third / spread**3, 0.05, 50))
     return np.asarray(np.where(variance > 1e-18, np.maximum(tail, SMALLEST_P), 1.0))
-
-
-def combine(p_values: np.ndarray, weights: np.ndarray) -> float:
-    """One p-value from several that may depend on each other: their weighted harmonic mean."""
-    return float(weights.sum() / np.sum(weights / p_values))

@@ -1,19 +1,21 @@
 """Log and centred log-ratio transforms, and when a block calls for them.
 
-The automatic choice looks only at what a change of units leaves alone.
+Counts apart, the automatic choice looks only at what a change of units leaves alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causalnb.errors import InputError
+from causalnb.statistics.depth import sequencing_depth
 from causalnb.statistics.gaps import complete_rows
 from causalnb.tables.encode import Block
 from causalnb.tables.order import standardise
 from causalnb.tables.steps import Step
 
 TRANSFORMS = ("auto", "none", "log", "clr")
+_DEEP = 1000  # reads to a sample, from which counts are abundances even without zeros
 _SKEWED_BLOCK, _SKEWED_COLUMN = 1.5, 0.5
 
 
@@ -24,17 +26,25 @@ class Transformed:
     raw: Block
     values: np.ndarray
     steps: tuple[Step, ...] = ()
+    depth: np.ndarray | None = None  # of each row, in a table of reads
 
 
 def transform(block: Block, how: str = "auto", prevalence: float = 0.1) -> Transformed:
     """Apply one of TRANSFORMS. Before a CLR, columns rarer than `prevalence` are dropped."""
+    counted = how in ("auto", "clr") and not (block.kinds == "level").any()
+    depth = sequencing_depth(block.values) if counted else None
+    done = _transformed(block, how, prevalence, depth is not None and np.median(depth) >= _DEEP)
+    return replace(done, depth=depth)
+
+
+def _transformed(block: Block, how: str, prevalence: float, reads: bool) -> Transformed:
     rows = block.values[complete_rows(block)]
     if how == "none" or len(rows) < 3:
         return Transformed(block, block.values)
     numbers = block.kinds == "number"
     z = standardise(rows)
     skew = np.einsum("ij,ij,ij->j", z, z, z) / len(z)
-    if how == "clr" or (how == "auto" and _is_abundance(block, rows, skew)):
+    if how == "clr" or (how == "auto" and (reads or _is_abundance(block, rows, skew))):
         common = np.mean(rows > 0, axis=0) >= prevalence
         if how == "clr" or common.sum() >= 3:
             return _log_ratios(block, common, prevalence)

@@ -10,11 +10,10 @@ import pandas as pd
 
 from causalnb.errors import InputError
 from causalnb.runtime.stages import stage
-from causalnb.tables.align import align
 from causalnb.tables.encode import encode
+from causalnb.tables.gather import gather, opened
+from causalnb.tables.lists import name_lists
 from causalnb.tables.order import canonical_rows
-from causalnb.tables.read import as_frame
-from causalnb.tables.steps import Dropped
 
 #: Arguments whose rows are not samples.
 _NOT_DATA = ("skeleton", "truth", "knowledge", "regulators", "triples", "mi", "graph")
@@ -62,31 +61,50 @@ def tables_in(arguments: Mapping[str, Any]) -> dict[Place, Any]:
     return {place: value for place, value in values.items() if _is_table(place[0], value, rows)}
 
 
-def read_files(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def read_files(arguments: Mapping[str, Any], reading: Mapping[str, Any]) -> dict[str, Any]:
     """`arguments` with paths to data tables read: once, and where the files are."""
 
     def read(place: Place, value: Any) -> Any:
         wanted = place[0] in _ALWAYS_DATA and isinstance(value, str | os.PathLike)
-        wanted = wanted or (place[0] in _PER_SAMPLE and is_file(value))
-        return as_frame(value, _name(place)) if wanted else value
+        if not (wanted or (place[0] in _PER_SAMPLE and is_file(value))):
+            return value
+        ids, samples = (
+            each.get(_name(place)) if isinstance(each, Mapping) else each
+            for each in map(reading.get, ("ids", "samples"))
+        )
+        return opened(value, ids, samples if wanted else None)
 
     return _replaced(arguments, read)
 
 
 class Sampler:
-    """Draws the same samples from all data tables, whatever order their rows came in."""
+    """Draws the same samples from all data tables, whatever order their rows came in.
 
-    def __init__(self, arguments: Mapping[str, Any], subsample: Any) -> None:
-        tables = tables_in(arguments)
+    `reading` has the options for `gather`; it is None for a function that is not one of ours.
+    """
+
+    def __init__(self, arguments: Mapping[str, Any], subsample: Any, reading: Any) -> None:
+        roles = {} if reading is None else {k: arguments.get(k) for k in _PER_SAMPLE}
+        tables = tables_in({k: value for k, value in arguments.items() if k not in roles})
         if not tables:
             raise InputError("subsample= needs a table of samples among the arguments")
         names = {place: _name(place) for place in tables}
         if len(set(names.values())) < len(names):
             names = {place: f"{place[0]} {name}" for place, name in names.items()}
-        aligned = align({names[at]: as_frame(table, names[at]) for at, table in tables.items()})
-        joined, lost = aligned.frames, aligned.lost
+        genes = name_lists(arguments.get("regulators"), "regulators") if roles else None
+        gathered = gather(
+            {names[place]: table for place, table in tables.items()},
+            **roles,
+            features=None if genes is None else [name for each in genes for name in each],
+            **(reading or {}),
+        )
+        names |= {(role, None): f"{role}=" for role in roles if f"{role}=" in gathered.frames}
+        as_given = np.argsort(gathered.places[0])  # a time series stays in its order
+        joined = {name: frame.iloc[as_given] for name, frame in gathered.frames.items()}
         self.frames = {place: joined[name] for place, name in names.items()}
-        self.lost: list[Dropped] = lost
+        self.lost, self.steps = gathered.lost, gathered.steps
+        #: The options for tables that are already turned and joined.
+        self.settled = {} if reading is None else {"ids": False, "samples": "rows", "layer": None}
         self.order = _content_order(joined)
         self.size = _size(subsample, len(self.order))
 
@@ -97,7 +115,8 @@ class Sampler:
         def cut(place: Place, value: Any) -> Any:
             if place not in self.frames:
                 return value
-            bare = isinstance(value, np.ndarray | list | tuple)
+            named = isinstance(value, list | tuple) and len(value) != len(self.order)
+            bare = isinstance(value, np.ndarray | list | tuple) and not named
             flat = (bare or isinstance(value, pd.Series)) and np.ndim(value) == 1
             return _rows(self.frames[place], np.sort(chosen), bare, flat)
 

@@ -1,6 +1,6 @@
 """What a sweep keeps of each cell's result: a few numbers, and its edges."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, unknown
+from causalnb.results.base import Result
 from causalnb.results.direction import BACKWARD, FORWARD, INDEPENDENT, UNDECIDED, Direction
 from causalnb.results.evaluate import evaluate
 from causalnb.results.graph import CausalGraph
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     edges: list[Edge] | None = None  # None for a result that is no graph
     n: int = 0
     error: str | None = None
+    steps: Sequence[Any] = ()  # the kind and the facts of what was done to the data
 
 
 class BadTruth(InputError):
@@ -39,7 +41,12 @@ def outcome_of(cell: int, result: Any, truth: Any) -> Outcome:
         raise BadTruth(str(error)) from None
     edges = _edges(result)
     values = {name: _plain(value) for name, value in (scores | _measures(result, edges)).items()}
-    return Outcome(cell, values, edges, n if isinstance(n := getattr(result, "n", 0), int) else 0)
+    if not isinstance(result, Result):
+        return Outcome(
+            cell, values, edges, n if isinstance(n := getattr(result, "n", 0), int) else 0
+        )
+    steps = [(step.kind, step.facts) for step in result.record.steps]
+    return Outcome(cell, values, edges, result.n, steps=steps)
 
 
 def _plain(value: Any) -> Any:

@@ -6,18 +6,19 @@ import pickle
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import causalnb
-from causalnb.errors import InputError, unknown
+from causalnb.analyses import analysis_called, analysis_of
+from causalnb.errors import InputError
 from causalnb.options import SEED, Option
 from causalnb.results.pairs import as_pairs
 from causalnb.runtime.stages import StageCache, sharing
 from causalnb.sweeps import grid as grids
 from causalnb.sweeps.data import Sampler, is_file, read_files, tables_in
 from causalnb.sweeps.outcomes import BadTruth, Outcome, outcome_of
+from causalnb.tables.gather import reading_of
+from causalnb.tables.read_edges import read_edges
 
-ANALYSES = ("direction", "block_graph", "gene_network", "orient")
 _RUNS = Option("runs", 1, "Repeats of each setting.", int, low=1, high=grids.MOST_CELLS)
-_GRAPHS = ("skeleton", "truth")
+_GRAPHS = ("skeleton", "truth")  # by these names also in users' own functions
 
 
 class Plan:
@@ -45,9 +46,13 @@ class Plan:
         names = (*by_place, *(f"argument {place + 1}" for place in range(len(by_place), len(args))))
         self._positional, self.fixed = names[: len(args)], tuple(fixed)
         given = dict(zip(names, args, strict=False)) | fixed | {"truth": truth}
-        self.arguments = read_files({name: _graph(name, value) for name, value in given.items()})
+        declared = analysis_of(self.function)
+        reading = reading_of(fixed) if declared else {}
+        self.arguments = read_files({k: _graph(k, value) for k, value in given.items()}, reading)
         self.truth = self.arguments.pop("truth")
-        self.sampler = None if subsample is None else Sampler(self.arguments, subsample)
+        self.sampler = None
+        if subsample is not None:
+            self.sampler = Sampler(self.arguments, subsample, reading if declared else None)
         if self.sampler is not None:
             _refuse_tables_in_grid(self.grid)
         self._cache = StageCache()
@@ -80,6 +85,8 @@ class Plan:
             if self.sampler is not None:
                 given = self.sampler.draw(given, self.seed, run)
             keywords = {name: given.get(name, v) for name, v in self._keywords[setting].items()}
+            if self.sampler is not None:
+                keywords |= self.sampler.settled
             if self._seeded:
                 keywords["seed"] = (keywords.get("seed", self.seed) + run) % 2**63
             return self.function(*(given[name] for name in self._positional), **keywords)
@@ -103,9 +110,7 @@ def failure(cell: int, error: BaseException) -> Outcome:
 
 def _analysis(function: Any) -> Callable[..., Any]:
     if isinstance(function, str):
-        if function not in ANALYSES:
-            raise unknown("analysis", function, ANALYSES)
-        function = getattr(causalnb, function)
+        function = analysis_called(function).function
     if not callable(function):
         raise InputError(
             "the first argument must be the analysis itself, such as cn.orient, "
@@ -117,8 +122,6 @@ def _analysis(function: Any) -> Callable[..., Any]:
 def _graph(name: str, value: Any) -> Any:
     """A skeleton's or truth's file is read here, since a worker may not see it."""
     if name in _GRAPHS and is_file(value):
-        from causalnb.tables.read_edges import read_edges
-
         return read_edges(value)
     return value
 

@@ -18,6 +18,7 @@ from causalnb.sweeps.checkpoint import Checkpoint
 from causalnb.sweeps.grid import label, name_of
 from causalnb.sweeps.outcomes import Edge, Outcome
 from causalnb.sweeps.plan import Plan, failure
+from causalnb.tables.steps import Step
 
 _LEADING_METRICS = ("right", "f05")
 
@@ -133,6 +134,7 @@ class _Tally:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.graphs = plan, 0
         self.rows: dict[int, Outcome] = {}
+        self.first = Outcome(len(plan), {})  # the cell whose steps stand for all
         self.edges: Counter[Edge] = Counter()
         self.labels = {
             name: [label(value, at) for at, value in enumerate(values)]
@@ -140,7 +142,9 @@ class _Tally:
         }
 
     def add(self, outcome: Outcome) -> None:
-        self.rows[outcome.cell] = outcome._replace(edges=None)
+        self.rows[outcome.cell] = outcome._replace(edges=None, steps=())
+        if outcome.steps and outcome.cell < self.first.cell:
+            self.first = outcome
         self.graphs += outcome.edges is not None
         self.edges.update(outcome.edges or ())
 
@@ -170,9 +174,11 @@ class _Tally:
         options["grid"] = {name: tuple(labels) for name, labels in self.labels.items()}
         options["subsample"] = sampler and sampler.size
         options["fixed"] = {name: label(plan.arguments[name], 0) for name in plan.fixed}
+        steps = [Step.of(kind, **facts) for kind, facts in self.first.steps]
         if sampler is None:
-            return Record.of("sweep", options, plan.seed, n)
-        return Record.of("sweep", options, plan.seed, n or sampler.size, sampler.lost)
+            return Record.of("sweep", options, plan.seed, n, (), steps)
+        steps = [*sampler.steps, *(step for step in steps if step.kind != "positions")]
+        return Record.of("sweep", options, plan.seed, n or sampler.size, sampler.lost, steps)
 
     def _edge_shares(self) -> pd.DataFrame:
         found: Counter[Edge] = Counter()

@@ -22,7 +22,7 @@ class Joined:
     frames: dict[str, pd.DataFrame]
     lost: list[Dropped]
     steps: list[Step]
-    rows: np.ndarray  # for each row, its place in the longest table as it was given
+    places: list[np.ndarray]  # of each row in the tables as given, once for each different order
 
 
 def find_keys(
@@ -157,13 +157,15 @@ def align(
         steps.append(Step.of("joined", keys=headings, samples=len(common), offered=offered))
     if unlabelled and len(frames) > 1:
         steps.append(Step.of("positions", tables=unlabelled))
-    longest = labelled[max(sorted(frames), key=lambda name: len(frames[name]))].index
-    rows = np.arange(len(common)) if longest.equals(common) else longest.get_indexer(common)
+    places = {}
+    for index in (labelled[name].index for name in sorted(frames)):
+        place = np.arange(len(common)) if index.equals(common) else index.get_indexer(common)
+        places[np.argsort(place).tobytes()] = place
     joined = {
         n: labelled[n] if labelled[n].index.equals(common) else labelled[n].loc[common]
         for n in frames
     }
-    return Joined(joined, lost, steps, rows)
+    return Joined(joined, lost, steps, list(places.values()))
 
 
 def _comparable(keys: Mapping[str, Key]) -> dict[str, pd.Index]:

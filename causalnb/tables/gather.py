@@ -64,21 +64,23 @@ def gather(
     `features` is for tables of genes: the names that the user's other arguments have for some.
     """
     ids, samples, layers = (o.for_each(o.check(reading.get(o.name)), tables) for o in READING)
-    opened = {name: _opened(table, ids[name], samples[name]) for name, table in tables.items()}
-    if reading.get("layer") and not any(layers[n] and is_annotated(t) for n, t in opened.items()):
+    sources = {name: opened(table, ids[name], samples[name]) for name, table in tables.items()}
+    if reading.get("layer") and not any(layers[n] and is_annotated(t) for n, t in sources.items()):
         raise InputError("layer would be ignored here: it is for AnnData")
-    frames = {name: in_memory(table, name, layers[name]) for name, table in opened.items()}
-    for name, table in tables.items():
-        if samples[name] and not isinstance(table, str | os.PathLike):
-            frames[name] = _settled(name, frames[name], samples[name] == "columns")
-    obs = [table.obs for table in opened.values() if hasattr(type(table), "obs")]
+    frames = {name: in_memory(table, name, layers[name]) for name, table in sources.items()}
+    for name, frame in frames.items():
+        if samples[name] and not (
+            frame.attrs.get("stated") == samples[name] and orientation.is_settled(frame)
+        ):
+            frames[name] = _settled(name, frame, samples[name] == "columns")
+    obs = [table.obs for table in sources.values() if hasattr(type(table), "obs")]
     roles = {COVARIATES: covariates, SUBJECTS: subjects}
     named = {r: _column_names(given, [*frames.values(), *obs]) for r, given in roles.items()}
     for role, given in roles.items():
         if given is not None and named[role] is None:
             ids[role] = None if isinstance(reading.get("ids"), Mapping) else reading.get("ids")
-            frames[role] = in_memory(_opened(given, ids[role], None), role)
-    for name, table in opened.items():
+            frames[role] = in_memory(opened(given, ids[role], None), role)
+    for name, table in sources.items():
         if hasattr(type(table), "obs"):
             wanted = [
                 label
@@ -106,10 +108,16 @@ def key_columns(
 
 
 def _headings(ids: Any) -> tuple[Any, ...]:
-    return () if ids is None or ids is False else ids if isinstance(ids, tuple) else (ids,)
+    return (
+        ()
+        if ids is None or ids is False
+        else tuple(ids)
+        if isinstance(ids, tuple | list)
+        else (ids,)
+    )
 
 
-def _opened(table: Any, ids: Any, samples: str | None) -> Any:
+def opened(table: Any, ids: Any, samples: str | None) -> Any:
     """A file's table or AnnData; anything else as it is."""
     if not isinstance(table, str | os.PathLike):
         return table

@@ -13,6 +13,17 @@ def standardise(values: np.ndarray) -> np.ndarray:
     return centred
 
 
+def standardise_present(values: np.ndarray) -> np.ndarray:
+    """Standardised columns, in which gaps stay gaps."""
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return standardise(values)
+    present = np.maximum((~gaps).sum(axis=0), 1)
+    shifted = np.nan_to_num(values - np.fmin.reduce(values))
+    scores = standardise(np.where(gaps, shifted.sum(axis=0) / present, shifted))
+    return np.where(gaps, np.nan, scores * np.sqrt(present / len(values)))
+
+
 def canonical_rows(*tables: np.ndarray) -> np.ndarray:
     """Row positions in an order that seeded draws can start from.
 

@@ -125,6 +125,7 @@ def read_file(
 ) -> pd.DataFrame:
     """`read_table`, but an unclear table stays as it lies. Unless `strict`, `ids` may be absent."""
     notes: list[str] = []
+    stated = samples
     ending, keys = limits.ending(file), ids if isinstance(ids, Sequence) else ()
     if ending != ".h5ad":
         _refuse(layer=layer)
@@ -150,7 +151,7 @@ def read_file(
             # A row of classes can also stand over a table that has its samples in rows.
             samples = samples or (where if orientation.lean(frame) < orientation.CLEAR else None)
     frame = orientation.with_distinct_names(tools.one_rank(frame, rank, notes), notes)
-    frame.attrs = {"notes": notes}
+    frame.attrs = {"notes": notes} | ({"stated": stated} if stated else {})
     frame = orientation.without_leftovers(frame)
     if samples:
         orientation.mark_as_settled(frame)

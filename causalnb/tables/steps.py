@@ -12,6 +12,14 @@ _READING = {
 _PREPARATION = {
     "logs": "{table}: {columns} {noun} log-transformed.",
     "log-ratios": "{table}: taken as abundances, and turned into centred log-ratios.",
+    "depth": "{table}: taken as counts of reads, and adjusted for each sample's total.",
+    "normalised": "{table}: taken as counts of reads, scaled to one depth and log-transformed.",
+    "filled": "{table}: gaps in {samples} samples were filled in from similar samples.",
+    "replicates": "{rows} rows repeat others or nearly so, and were averaged with them.",
+    "wild": "{rows} samples lie far out in most columns, and were pulled in for the tests.",
+    "drift": "The rows drift with their order, so links were tested on what is new in each.",
+    "effective": "The {rows} rows depend on each other, and count as {samples} samples.",
+    "noted": "{text}",
     "adjusted": "Adjusted for {covariates}.",
     "subjects": "Repeated measures of {subjects} subjects.",
 }
@@ -36,7 +44,7 @@ class Step:
     @classmethod
     def of(cls, kind: str, **facts: Any) -> "Step":
         """A step whose facts are plain values, or tuples of names."""
-        return cls(kind, facts)
+        return cls(kind, {k: tuple(v) if isinstance(v, list) else v for k, v in facts.items()})
 
     @property
     def is_reading(self) -> bool:

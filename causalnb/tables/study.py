@@ -24,6 +24,7 @@ class Study:
     samples: pd.Index
     covariates: Block | None
     subjects: np.ndarray | None  # a code per row
+    places: list[np.ndarray]  # of each row in the tables as given
     lost_rows: tuple[Dropped, ...]
     notes: tuple[str | Step, ...]
 
@@ -62,7 +63,7 @@ def encode_study(gathered: Gathered, minimum: int, noun: str = "column") -> Stud
     blocks = {name: require_columns(encode(frame, name)) for name, frame in frames.items()}
     read = [_what_was_read(blocks[name], frame, noun) for name, frame in frames.items()]
     notes: tuple[str | Step, ...] = (*gathered.steps, *read, *gathered.notes)
-    return Study(blocks, samples, adjusted, codes, tuple(gathered.lost), notes)
+    return Study(blocks, samples, adjusted, codes, gathered.places, tuple(gathered.lost), notes)
 
 
 def _what_was_read(block: Block, frame: pd.DataFrame, noun: str) -> Step:

@@ -68,7 +68,8 @@ def batched(rng):
 def repeated(rng, effect=0.0, tell=True):
     subject = np.repeat(np.arange(20), rng.integers(2, 8, 20))
     x, y = 2 * rng.normal(size=(2, 20, 3))[:, subject] + rng.normal(size=(2, len(subject), 3))
-    return p_value(x, y + effect * x, subjects=subject if tell else None)
+    order = rng.permutation(len(subject))  # or the rows would be seen to drift
+    return p_value(x[order], (y + effect * x)[order], subjects=subject[order] if tell else None)
 
 
 def rate(case, count, level, **how):

@@ -132,12 +132,14 @@ def test_awkward_columns_give_no_nan(method):
     assert np.isfinite([result.score, result.strength, *result.evidence["weight"]]).all()
 
 
-def test_incomplete_rows_are_left_out_and_counted():
+def test_gaps_are_filled_but_mostly_empty_rows_are_left_out():
     gappy = PAIR.x.copy()
-    gappy.iloc[:7, 0] = np.nan
+    gappy.iloc[:7, :3] = np.nan
     result = cn.direction(gappy, PAIR.y)
     same(result, cn.direction(PAIR.x[7:], PAIR.y[7:]))
     assert (result.n, len(result.dropped)) == (113, 7)
+    gappy.iloc[7:12, 0] = np.nan
+    assert "x: gaps in 5 samples were filled in" in " ".join(cn.direction(gappy, PAIR.y).notes)
 
 
 def test_a_covariate_explains_a_link_away():

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import digamma, entr
 
 import causalnb as cn
-from causalnb.measures.bins import discretize
+from causalnb.statistics.bins import discretize
 
 BINNED = ["emp", "mm", "sg", "shrink"]
 ALL = [*BINNED, "pearson", "spearman", "copula"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalnb import InputError, Knowledge
-from causalnb.statistics.gaps import without_gappy_columns
+
 from causalnb.statistics.transform import transform
 from causalnb.tables.encode import encode
 from causalnb.tables.knowledge import constraints
@@ -135,12 +135,6 @@ def test_a_covariate_is_never_dropped_quietly():
     days = pd.Series(np.repeat(["2020-01-01", "2020-02-01"], 10), IDS, name="run")
     with pytest.raises(InputError, match="'run' is a date"):
         prepare({"a": A, "b": B}, covariates=days)
-
-
-def test_gappy_columns_go_when_that_keeps_more_cells():
-    table = pd.DataFrame(np.random.default_rng(0).random((40, 4)), columns=list("abcd"))
-    table.loc[:19, "a"] = table.loc[30:31, "b"] = np.nan
-    assert list(without_gappy_columns(encode(table, "t")).columns) == list("bcd")
 
 
 @given(st.integers(0, 10**6), st.booleans())

@@ -18,7 +18,7 @@ from causalnb.blocks.asymmetry.arrays import (
     squash,
     unit,
 )
-from causalnb.measures.bins import ranks
+from causalnb.statistics.bins import ranks
 
 _ROUGHNESS = np.diag([1e-6, 0.02, 0.3, 0.3, 0.6, 1.5, 3.0])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from math import isnan, nan
 from typing import Any
@@ -9,8 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalnb.analyses import Input, analysis
 from causalnb.blocks.graph.edges import Edge, Known, acyclic, rule_edges, unresolved, weigh_edges
 from causalnb.blocks.graph.skeleton import Link, PairTest, find_skeleton
+from causalnb.blocks.methods import CITATIONS, assumptions, methods
 from causalnb.blocks.pair.options import (
     CONFIDENCE,
     METHOD,
@@ -23,7 +26,7 @@ from causalnb.blocks.pair.verdict import describe, examine, p_text, scores_of
 from causalnb.blocks.sample import Cleaned
 from causalnb.blocks.score import DirectionScore
 from causalnb.errors import InputError
-from causalnb.options import SEED, Option, Options, declares
+from causalnb.options import SEED, Option, Options
 from causalnb.results.base import Record
 from causalnb.results.direction import Direction
 from causalnb.results.graph import CausalGraph, edge_table
@@ -52,7 +55,15 @@ OPTIONS = Options(
 Removed = dict[Link, tuple[str, float]]  # the reason and the p-value
 
 
-@declares(OPTIONS)
+@analysis(
+    purpose="A graph of several blocks.",
+    inputs=(Input("blocks", "Blocks", "blocks"),),
+    options=OPTIONS,
+    result=CausalGraph,
+    methods=partial(methods, graph=True),
+    assumptions=assumptions,
+    citations=CITATIONS,
+)
 def block_graph(
     blocks: Mapping[str, Any],
     *,
@@ -116,7 +127,14 @@ def _judge(
     deciding = options | {"alpha": options.get("fdr", 1)}
     described = {}
     for link, pair in zip(links, pairs, strict=True):
-        record = Record.of("direction", options, seed, pair.sample.n, pair.sample.dropped, notes)
+        record = Record.of(
+            "direction",
+            options,
+            seed,
+            pair.sample.n,
+            pair.sample.dropped,
+            [*notes, *pair.sample.steps],
+        )
         described[link] = describe(pair, leans[link], deciding, record)
     return leans, described
 
@@ -217,7 +235,12 @@ def _result(
     dropped = cleaned.dropped(known.names)
     dropped += [Dropped(*row) for pair in pairs.values() for row in pair.dropped.to_numpy()]
     used = np.sum([cleaned.usable_rows([name]) for name in known.names], axis=0) >= 2
-    record = Record.of("block_graph", options, seed, used.sum(), dropped, cleaned.notes)
+    steps = [step for pair in pairs.values() for step in pair.record.steps]
+    notes = [
+        *cleaned.notes,
+        *{(s.kind, s.facts.get("table")): s for s in steps if s not in cleaned.notes}.values(),
+    ]
+    record = Record.of("block_graph", options, seed, used.sum(), dropped, notes)
     why_empty = "no pair of blocks shows evidence of dependence"
     if not gone["reason"].str.startswith("no evidence").all():
         why_empty = "every pair is too weak or ruled out; see `removed`"

@@ -11,10 +11,14 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from causalnb.blocks.dependence import chunks, factor, leading, null_moments, whiten
-from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock, resamples, residuals
+from causalnb.blocks.dependence import chunks, factor, null_moments, whiten
+from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock
 from causalnb.runtime.scope import check_cancelled
-from causalnb.statistics.permutation import Centred, combine, upper_tail
+from causalnb.statistics.adjusting import residuals
+from causalnb.statistics.components import leading, orthonormal
+from causalnb.statistics.permutation import Centred, upper_tail
+from causalnb.statistics.resampling import resamples
+from causalnb.statistics.tails import combine
 from causalnb.tables.order import standardise
 
 MOST_ROWS = 1024
@@ -135,9 +139,7 @@ class Conditioner:
 def _rows_of(
     design: np.ndarray | None, subjects: np.ndarray | None, rows: np.ndarray
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
-    if design is not None:
-        axes, sizes, _ = np.linalg.svd(standardise(design[rows]), full_matrices=False)
-        design = axes[:, sizes > 1e-7]
+    design = None if design is None else orthonormal(standardise(design[rows]))
     return design, None if subjects is None else np.unique(subjects[rows], return_inverse=True)[1]
 
 

@@ -56,14 +56,20 @@ class Tester:
         self, cleaned: Cleaned, prepared: Prepared, resample: tuple[int, int] | None = None
     ) -> None:
         self._cleaned, self._prepared, self._resample = cleaned, prepared, resample
-        self._gappy = {name for name in cleaned.blocks if not cleaned.usable_rows([name]).all()}
+        self._gappy = {
+            name
+            for name, filled in cleaned.filled.items()
+            if filled.any() or not cleaned.usable_rows([name]).all()
+        }
         self._conditioner = cache(self._make_conditioner)
 
     def _make_conditioner(self, gappy: tuple[str, ...]) -> Conditioner | None:
         if gappy not in self._prepared:
             names = sorted(set(self._cleaned.blocks) - self._gappy | set(gappy))
             try:
-                self._prepared[gappy] = Conditioner.parts(self._cleaned.sample(names))
+                # A filled value cannot stand in for a mediator's own.
+                sample = self._cleaned.sample(names, as_measured=True).for_tests()
+                self._prepared[gappy] = Conditioner.parts(sample)
             except InputError:  # too few complete rows
                 self._prepared[gappy] = None
         if (parts := self._prepared[gappy]) is None:
@@ -92,7 +98,7 @@ class Tester:
 
 
 def _marginal(link: Link, cleaned: Cleaned) -> float:
-    sample = cleaned.sample(link)
+    sample = cleaned.sample(link).for_tests()
     return dependence_p_value(sample, links(sample))
 
 

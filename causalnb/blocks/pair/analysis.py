@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from causalnb.analyses import Input, analysis
+from causalnb.blocks.methods import CITATIONS, assumptions, methods
 from causalnb.blocks.pair.options import (
     CONFIDENCE,
     METHOD,
@@ -14,7 +16,7 @@ from causalnb.blocks.pair.options import (
 )
 from causalnb.blocks.pair.verdict import describe, examine, scores_of
 from causalnb.errors import InputError
-from causalnb.options import SEED, Option, Options, declares
+from causalnb.options import SEED, Option, Options
 from causalnb.results.base import Record
 from causalnb.results.direction import Direction
 from causalnb.runtime.blas import one_blas_thread
@@ -28,7 +30,15 @@ OPTIONS = Options(
 )
 
 
-@declares(OPTIONS)
+@analysis(
+    purpose="Which of two blocks drives the other?",
+    inputs=(Input("x", "First table"), Input("y", "Second table")),
+    options=OPTIONS,
+    result=Direction,
+    methods=methods,
+    assumptions=assumptions,
+    citations=CITATIONS,
+)
 def direction(
     x: Any,
     y: Any,
@@ -71,7 +81,9 @@ def direction(
         pair = examine((a, b), cleaned, chosen["method"])
         [lean] = scores_of([pair], chosen, seed)
         sample = pair.sample
-        record = Record.of("direction", chosen, seed, sample.n, sample.dropped, cleaned.notes)
+        record = Record.of(
+            "direction", chosen, seed, sample.n, sample.dropped, [*cleaned.notes, *sample.steps]
+        )
         return describe(pair, lean, chosen, record)
 
 

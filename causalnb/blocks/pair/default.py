@@ -8,10 +8,11 @@ from scipy.special import expit
 from causalnb.blocks.asymmetry import MAX_ROWS, asymmetry_scores, stacks
 from causalnb.blocks.pair.model import Model, bounded, scaled_inputs, shipped_model, strangeness
 from causalnb.blocks.published.rules import sokolovska_scores
-from causalnb.blocks.sample import RESAMPLES, Sample, resamples
+from causalnb.blocks.sample import RESAMPLES, Sample
 from causalnb.blocks.score import DirectionScore, agreement, instability
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks
+from causalnb.statistics.resampling import resamples
 
 HIDDEN_CAUSE = 0.7  # above this chance of a hidden common cause, there is no arrow
 MEASURES = {

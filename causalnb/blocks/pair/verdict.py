@@ -1,7 +1,7 @@
 """From a pair's test of dependence and its lean to a Direction."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,13 +40,14 @@ def examine(names: tuple[str, str], cleaned: Cleaned, method: str) -> Pair:
 @stage
 def _examine(names: tuple[str, str], cleaned: Cleaned, most_columns: int | None) -> Pair:
     sample = cleaned.sample(names)
-    strongest = links(sample)
-    p_value = dependence_p_value(sample, strongest)
+    strongest, tested = links(sample), sample.for_tests()
+    p_value = dependence_p_value(tested, strongest if tested is sample else links(tested))
     rows = np.random.default_rng(0).permutation(sample.n)[:_STRENGTH_ROWS]
     x, y = (side.scores[rows] for side in sample.blocks)
     squared = distance_correlation(x, y, unbiased=True)
     if most_columns is not None:
         sample, strongest = narrowed(sample, strongest, most_columns)
+    sample = replace(sample, steps=tested.steps)
     return Pair(sample, strongest, p_value, float(np.sqrt(max(squared, 0))))
 
 

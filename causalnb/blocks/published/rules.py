@@ -13,9 +13,10 @@ from causalnb.blocks.published.components import principal_components
 from causalnb.blocks.published.cure import cure_gap
 from causalnb.blocks.published.sokolovska import judge_pairs
 from causalnb.blocks.published.votes import VOTES, vote
-from causalnb.blocks.sample import RESAMPLES, Sample, resamples
+from causalnb.blocks.sample import RESAMPLES, Sample
 from causalnb.blocks.score import DirectionScore, agreement, instability
 from causalnb.runtime.tasks import run_tasks
+from causalnb.statistics.resampling import resamples
 
 _COSTS = {
     "igci": scalar.igci,

@@ -17,13 +17,13 @@ from causalnb.blocks.published.components import stacked_components
 from causalnb.blocks.published.mechanisms import ESTIMATORS, STEPS_PER_EPOCH, dependence, estimate
 from causalnb.blocks.published.votes import VOTES, vote
 from causalnb.kernels.boltzmann import LANES
-from causalnb.measures.bins import BINNINGS, discretize
 from causalnb.measures.machines import HIDDEN, check_depth
 from causalnb.options import Option
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.stages import fingerprint, stage
 from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.statistics.bins import BINNINGS, discretize
 
 FOLDS = 10
 _WORK_PER_TASK = 1.5e8  # multiplications

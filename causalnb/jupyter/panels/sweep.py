@@ -9,7 +9,8 @@ import ipywidgets as widgets
 import pandas as pd
 
 import causalnb
-from causalnb.errors import InputError, unknown
+from causalnb.analyses import COMMANDS, analysis_called, analysis_of
+from causalnb.errors import InputError
 from causalnb.jupyter.panels.base import Panel
 from causalnb.jupyter.panels.blocks import named_tables
 from causalnb.jupyter.panels.calls import Call, Term, literal, mapping
@@ -30,7 +31,7 @@ from causalnb.jupyter.panels.worker import Deliver
 from causalnb.output.display import text_html
 from causalnb.results.base import Result
 from causalnb.results.sweep import Sweep
-from causalnb.sweeps.plan import ANALYSES, Plan
+from causalnb.sweeps.plan import Plan
 from causalnb.sweeps.sweep import run_sweep
 
 _OWN = ("grid", "runs", "subsample", "truth", "checkpoint")
@@ -45,12 +46,7 @@ def _is_blocks(value: Any) -> bool:
     return isinstance(value, dict) and len(value) > 1 and all(map(is_table, value.values()))
 
 
-_INPUTS: dict[str, dict[str, Callable[[Any], bool]]] = {
-    "direction": {"First table": is_table, "Second table": is_table},
-    "block_graph": {"Blocks": _is_blocks},
-    "gene_network": {"Expression": is_table},
-    "orient": {"Expression": is_table, "Skeleton": is_graph},
-}
+_SUITS = {"table": is_table, "blocks": _is_blocks, "graph": is_graph}
 
 
 class SweepPanel(Panel):
@@ -67,7 +63,7 @@ class SweepPanel(Panel):
         self._own: dict[str, Term] = {}  # the user's function, if the command names one
         name = self._take_analysis(arguments[0]) if arguments else "gene_network"
         self._analysis_list = widgets.Dropdown(
-            options=[*ANALYSES, *self._own], value=name, description="Analysis"
+            options=[*COMMANDS, *self._own], value=name, description="Analysis"
         )
         self._analysis_list.observe(lambda _: self._set_up([], {}), "value")
         self._truth = sources.picker("Truth", is_graph, given.get("truth"))
@@ -106,14 +102,11 @@ class SweepPanel(Panel):
 
     def _take_analysis(self, term: Term) -> str:
         if isinstance(term.value, str):
-            if term.value not in ANALYSES:
-                raise unknown("analysis", term.value, ANALYSES)
-            return term.value
+            return analysis_called(term.value).name
         if not callable(term.value):
-            raise InputError(f"the first argument must be an analysis ({', '.join(ANALYSES)})")
-        name = getattr(term.value, "__name__", "")
-        if name in ANALYSES and getattr(causalnb, name) is term.value:
-            return name
+            raise InputError(f"the first argument must be an analysis ({', '.join(COMMANDS)})")
+        if (declared := analysis_of(term.value)) is not None:
+            return declared.name
         self._own[f"{term.code} (yours)"] = term
         return next(iter(self._own))
 
@@ -135,11 +128,13 @@ class SweepPanel(Panel):
         name, function = self._analysis_list.value, self._function.value
         if not arguments and name == self._command[0]:
             arguments = self._command[1]
-        if name == "block_graph" and arguments and not _is_blocks(arguments[0].value):
-            arguments = [mapping(named_tables(arguments))]
-        elif arguments and name in ("gene_network", "orient"):
-            arguments = [members(arguments[0]).get("expression", arguments[0]), *arguments[1:]]
-        inputs = _INPUTS.get(name) or {f"Input {k + 1}": is_table for k in range(len(arguments))}
+        inputs = {f"Input {k + 1}": is_table for k in range(len(arguments))}
+        if (declared := analysis_of(function)) is not None:
+            inputs, first = {i.label: _SUITS[i.kind] for i in declared.inputs}, declared.inputs[0]
+            if arguments and first.kind == "blocks" and not _is_blocks(arguments[0].value):
+                arguments = [mapping(named_tables(arguments))]
+            elif arguments and first.kind == "table":
+                arguments = [members(arguments[0]).get(first.name, arguments[0]), *arguments[1:]]
         if len(arguments) > len(inputs):
             raise InputError(f"{name} takes {len(inputs)} table(s), not {len(arguments)}")
         firsts = [*arguments, *[None] * len(inputs)]
@@ -151,8 +146,8 @@ class SweepPanel(Panel):
             picker.on_change.append(self._changed)
         self._passed = passed_on(function, given, *_OWN, *_WHERE, varied=True)
         self._options = OptionForm(function, given, self._regrid)
-        declared = [control.option for control in self._options.controls]
-        self._grid = GridForm(declared, given.get("grid"), self._regrid)
+        options = [control.option for control in self._options.controls]
+        self._grid = GridForm(options, given.get("grid"), self._regrid)
         lists = [self._analysis_list, *(picker.widget for picker in (*self._inputs, self._truth))]
         self._data.children = [sized(each, 220) for each in lists]
         self._ranges.children = [self._grid.widget]

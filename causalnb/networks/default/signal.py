@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalnb.measures.bins import normal_scores, ranks
-from causalnb.measures.estimators import Correlated, standardise_present
+from causalnb.measures.estimators import Correlated
 from causalnb.networks.default.search import blankets
 from causalnb.networks.genes import Genes
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
-from causalnb.tables.order import standardise
+from causalnb.statistics.bins import normal_scores, ranks
+from causalnb.tables.order import standardise, standardise_present
 
 SHAPE_ROWS = 1000  # the shape of a dependence is clear by then
 _GRID = 2.0**-10  # scores are rounded to this, so that a change of units cannot move a last digit
@@ -54,7 +54,7 @@ def signal_of(genes: Genes, seed: int) -> Signal:
             y[gap] = z[gap] if gap.all() else np.interp(z[gap], np.sort(z[~gap]), np.sort(y[~gap]))
     values = _rounded(standardise_present(values.T).T)
     even = np.ascontiguousarray(standardise(ranks(values.T)).T, np.float32)
-    samples = max(genes.samples - genes.covariates.shape[1], 4)
+    samples = max(round(genes.effective) - genes.covariates.shape[1], 4)
     return Signal(Correlated(observed), scores, gram, values, even, 1 - gaps.mean(axis=1), samples)
 
 

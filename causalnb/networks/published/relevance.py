@@ -120,7 +120,7 @@ def _above(matrix: np.ndarray, cut: float) -> tuple[np.ndarray, np.ndarray]:
 
 def _p_values(genes: Genes, estimator: Estimator, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if isinstance(estimator, Binned) and not genes.covariates.size:
-        return table_p_values(estimator, x, y)
+        return table_p_values(genes, estimator, x, y)
     # Bins of adjusted values can share the covariates' imprint; their correlation cannot.
     scored = (
         estimator_of(genes, "copula", None, None) if isinstance(estimator, Binned) else estimator

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from causalnb.measures.bins import cube_root_bins, discretize, ranks
+from causalnb.statistics.bins import cube_root_bins, discretize, ranks
 
 
 @pytest.mark.parametrize("bins", [3, 5, 7])

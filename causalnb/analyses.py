@@ -1,0 +1,78 @@
+"""What an analysis is, declared once. Magics, panels, sweeps, the store and the report read it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
+
+from causalnb.errors import unknown
+from causalnb.options import Function, Options, declares
+
+#: Each analysis by its subcommand of %causal. Its module is loaded on first use.
+HOMES = {
+    "direction": "causalnb.blocks.pair.analysis:direction",
+    "blocks": "causalnb.blocks.graph.analysis:block_graph",
+    "network": "causalnb.networks.network:gene_network",
+    "orient": "causalnb.networks.orient:orient",
+}
+#: The subcommand of each, by the name of its function.
+COMMANDS = {home.partition(":")[2]: command for command, home in HOMES.items()}
+
+Sentences = Callable[[Mapping[str, Any]], list[str]]
+
+
+class Input(NamedTuple):
+    """A positional argument: one table of samples, a dict of them, or a graph."""
+
+    name: str
+    label: str  # in a panel
+    kind: Literal["table", "blocks", "graph"] = "table"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that the rest of the package knows of an analysis."""
+
+    function: Callable[..., Any]
+    purpose: str
+    inputs: tuple[Input, ...]
+    options: Options
+    result: type
+    methods: Sentences  # for a paper, given the options; they cite as in [@key, other]
+    assumptions: Sentences
+    citations: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        """The name of its function."""
+        return self.function.__name__
+
+    @property
+    def usage(self) -> str:
+        """Its arguments, as a magic takes them."""
+        return " ".join("A B C ..." if i.kind == "blocks" else i.name.upper() for i in self.inputs)
+
+
+_DECLARED: dict[Callable[..., Any], Analysis] = {}
+
+
+def analysis(**declaration: Any) -> Callable[[Function], Function]:
+    """Declare a function as an `Analysis` with these fields. It also needs its line in HOMES."""
+
+    def attach(function: Function) -> Function:
+        _DECLARED[function] = Analysis(function, **declaration)
+        return declares(declaration["options"])(function)
+
+    return attach
+
+
+def analysis_called(name: str) -> Analysis:
+    """An analysis by the name of its function or by its subcommand."""
+    if (command := COMMANDS.get(name, name)) not in HOMES:
+        raise unknown("analysis", name, COMMANDS)
+    return _DECLARED[resolve_name(HOMES[command])]
+
+
+def analysis_of(function: Any) -> Analysis | None:
+    """The declaration of `function`, if it is one of ours."""
+    return next((each for each in _DECLARED.values() if each.function is function), None)

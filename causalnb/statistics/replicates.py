@@ -1,0 +1,129 @@
+"""Rows that are worth less than a sample each: repeats, replicates and wild ones."""
+
+import numpy as np
+
+from causalnb.runtime.tasks import spans
+from causalnb.statistics.bins import ranks
+
+MOST_ROWS = 3000  # beyond this, only exact repeats are looked for
+_MOST_REPLICATES, _FURTHER = 10, 8  # neighbours: in a group, and for the density around it
+# The distance within a group over that to the next row: for a lone group, and among many.
+_CLOSE, _NEAR = 0.5, 0.85
+_MANY_GROUPS = 15
+_MOST_WILD = 0.04
+
+
+def replicate_groups(tables: list[np.ndarray]) -> np.ndarray | None:
+    """For each row, the first of the rows that are far closer to it than samples come by chance.
+
+    None if there are no such rows. Among independent samples in d dimensions, the step from the
+    k-th to the next nearest neighbour, k d log(r[k+1] / r[k]), is exponential with mean 1.
+    """
+    rows = len(tables[0])
+    points, blur = map(np.hstack, zip(*map(_placed, tables), strict=True))
+    blur = blur.sum(axis=1)
+    if rows > MOST_ROWS:
+        return _exact_repeats(points, blur)
+    count = min(_MOST_REPLICATES + _FURTHER, rows - 1)
+    nearest, squares = _neighbours(points, count)
+    logs = np.log(squares + blur[:, None]) / 2
+    sizes = np.arange(1, min(_MOST_REPLICATES, count // 2))  # neighbours in the group
+    steps = logs[:, sizes] - logs[:, sizes - 1]
+    # The dimension, from the steps between neighbours further out; replicates move in groups.
+    far = np.arange(count // 2, count)
+    spread = np.mean(logs[:, -1] - logs[:, far[0]]) + 1e-9
+    dimension = min(np.sum(1 / far[1:]) / spread, points.shape[1])
+    surprise = steps * sizes * dimension
+    bar = np.log(100 * rows * len(sizes))
+    found = (surprise > bar) & (steps > -np.log(_CLOSE))
+    # Where many rows come in groups of one size, the others of that size need less evidence.
+    usual = np.mean((surprise > 3) & (steps > -np.log(_NEAR)), axis=0) > 0.3
+    usual &= rows >= _MANY_GROUPS * (sizes + 1)  # a few such groups are a study's design
+    found |= usual & (surprise > 0.5)
+    if not found.any():
+        return None
+    size = np.where(found.any(axis=1), 1 + np.argmax(surprise * found, axis=1), 0)
+    member = np.arange(count) < size[:, None]
+    first = np.where(member, nearest, rows).min(axis=1).clip(max=np.arange(rows))
+    # Only rows that name each other form a group.
+    agreed = np.bincount(first, minlength=rows)[first] > 1
+    first = np.where(agreed & (first[first] == first) & (size[first] > 0), first, np.arange(rows))
+    return first if (first != np.arange(rows)).any() else None
+
+
+def _placed(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows as points of ranks, and the square distance within which ties leave each uncertain."""
+    present = np.maximum(np.sum(~np.isnan(table), axis=0), 1)
+    ranked = ranks(table.round(10))
+    ordered = np.nan_to_num(ranked * 2).astype(np.int64) + (2 * len(table) + 1) * np.arange(
+        table.shape[1]
+    )
+    tied = np.bincount(ordered.ravel())[ordered] / present
+    points = np.nan_to_num((ranked - 0.5) / present - 0.5)
+    return points, np.sum(np.where(np.isnan(table), 1, tied) ** 2, axis=1, keepdims=True) / 6
+
+
+def _neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    size, found = np.vecdot(points, points), []
+    for start, stop in spans(len(points), 500):
+        squares = size[start:stop, None] + size - 2 * points[start:stop] @ points.T
+        np.fill_diagonal(squares[:, start:], np.inf)
+        nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+        squares = np.take_along_axis(squares, nearest, axis=1).clip(0).round(10)
+        order = np.lexsort((nearest, squares))
+        found.append([np.take_along_axis(each, order, axis=1) for each in (nearest, squares)])
+    nearest, squares = map(np.vstack, zip(*found, strict=True))
+    return nearest, squares
+
+
+def _exact_repeats(points: np.ndarray, blur: np.ndarray) -> np.ndarray | None:
+    key = points @ np.random.default_rng(0).random(points.shape[1])
+    _, first, inverse, counts = np.unique(key.round(13), True, True, True)
+    # Equal rows are no accident only if their values are rare.
+    rare = blur < points.shape[1] * (2 * counts[inverse] / len(points)) ** 2
+    rare |= (points.shape[1] > 20) & (np.mean(counts > 1) < 0.5) & (blur < points.shape[1] / 60)
+    first = np.where(rare, first[inverse], np.arange(len(points)))
+    return first if (first != np.arange(len(points))).any() else None
+
+
+def averaged(values: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """A row for each of `replicate_groups`: the mean of what its members measured."""
+    order = np.argsort(first, kind="stable")
+    starts = np.flatnonzero(np.diff(first[order], prepend=-1))
+    counts = np.add.reduceat(~np.isnan(values[order]) * 1, starts)
+    totals = np.add.reduceat(np.nan_to_num(values[order]), starts)
+    return np.asarray(np.where(counts > 0, totals / np.maximum(counts, 1), np.nan))
+
+
+def wild_rows(tables: list[np.ndarray]) -> np.ndarray:
+    """The few rows that lie far out in most of their columns, in two tables or in the only one."""
+    far, out = np.zeros((2, len(tables[0])), int)
+    for table in tables:
+        size = _sizes(table)[1]
+        low, middle, high = np.percentile(size, [25, 50, 75])
+        out += size > max(1.5 * middle, high + 1.5 * (high - low))
+        far += size > max(2.5 * middle, high + 3 * (high - low))
+    wild = (far > 0) & (out >= min(2, len(tables)))
+    return wild & (wild.sum() <= max(3, _MOST_WILD * len(wild)))
+
+
+def tamed(table: np.ndarray, wild: np.ndarray) -> np.ndarray:
+    """`table` with the wild rows pulled in to a usual distance from the middle."""
+    middle, size = _sizes(table)
+    shrink = np.minimum(np.median(size) / np.maximum(size[wild], 1e-12), 1)
+    pulled = table.copy()
+    pulled[wild] = middle + (table[wild] - middle) * shrink[:, None]
+    return pulled
+
+
+def _sizes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's median, and how many interquartile ranges each row is typically from them."""
+    ordered, present = np.sort(table, axis=0), np.sum(~np.isnan(table), axis=0)
+    columns = np.arange(table.shape[1])
+    low, middle, high = (
+        (ordered[np.floor(at).astype(int), columns] + ordered[np.ceil(at).astype(int), columns]) / 2
+        for at in np.outer([0.25, 0.5, 0.75], np.maximum(present - 1, 0))
+    )
+    varied = high > low
+    distances = np.nan_to_num(np.abs(table[:, varied] - middle[varied]) / (high - low)[varied])
+    return middle, np.sqrt(distances).sum(axis=1) ** 2 / max(1, varied.sum()) ** 2

@@ -1,0 +1,82 @@
+"""A study's rows as statistics needs them: in an order of their own, and each counted once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causalnb.errors import InputError
+from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
+from causalnb.statistics.replicates import averaged, replicate_groups
+from causalnb.statistics.resampling import renumbered
+from causalnb.tables.order import canonical_rows, standardise_present
+from causalnb.tables.steps import Dropped, Step
+from causalnb.tables.study import Study, require_samples
+
+MIN_SUBJECTS = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Which of a study's rows an analysis uses, and how they hang together."""
+
+    taken: np.ndarray  # positions in the study, in the order of their content
+    groups: np.ndarray | None  # for each, the first of its replicates among them
+    subjects: np.ndarray | None  # codes from 0, one for each row that is left
+    orders: list[np.ndarray]  # of the rows that are left, as the user's tables had them
+    covariates: Covariates | None
+    dropped: tuple[Dropped, ...]
+    steps: tuple[Step, ...]
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """A table of the study on these rows, with replicates averaged."""
+        some = values[self.taken]
+        return some if self.groups is None else averaged(some, self.groups)
+
+
+def arrange(study: Study, tables: dict[str, np.ndarray], usable: np.ndarray, minimum: int) -> Rows:
+    """The `usable` rows of these tables of the study. Without subjects, replicates are sought."""
+    taken = np.flatnonzero(usable)
+    known = None if study.covariates is None else study.covariates.rows(usable)
+    parts = [values[usable] for values in tables.values()]
+    taken = taken[order := canonical_rows(*parts)]
+    covariates = None
+    if known is not None and len(known.columns):
+        covariates = Covariates(known.values[order], known.kinds == "number")
+    ordered = [part[order] for part in parts]
+    groups = _replicates(ordered, covariates, minimum) if study.subjects is None else None
+    kept = np.ones(len(taken), bool) if groups is None else groups == np.arange(len(taken))
+    require_samples(int(kept.sum()), minimum, "without repeated rows there are")
+    subjects = None if study.subjects is None else renumbered(study.subjects[taken])
+    if subjects is not None and (count := subjects.max() + 1) < MIN_SUBJECTS:
+        raise InputError(
+            f"subjects= has only {count} subjects; at least {MIN_SUBJECTS} are needed; "
+            "pass a few sites or batches as covariates="
+        )
+    table, repeats = min(tables), study.samples[taken[~kept]]
+    return Rows(
+        taken,
+        groups,
+        subjects,
+        [np.argsort(place[taken[kept]]) for place in study.places],
+        covariates and covariates.rows(kept),
+        tuple(
+            Dropped(table, "row", str(row), "averaged with a row that it repeats")
+            for row in repeats
+        ),
+        (Step.of("replicates", rows=len(repeats)),) * bool(len(repeats)),
+    )
+
+
+def _replicates(
+    tables: list[np.ndarray], covariates: Covariates | None, minimum: int
+) -> np.ndarray | None:
+    """Groups of replicates. Rows that a covariate or a few treatments make alike are none."""
+    groups = replicate_groups(tables)
+    if groups is not None and covariates is not None:
+        basis = covariate_basis(covariates, tables, minimum)
+        groups = replicate_groups([residuals(standardise_present(t), basis) for t in tables])
+    if groups is not None and len(np.unique(groups)) < minimum:
+        alike = [np.array_equal(table, table[groups], equal_nan=True) for table in tables]
+        if any(alike) and not all(alike):
+            return None
+    return groups
