@@ -2,6 +2,7 @@
 
 python -m benchmarks.blocks_accuracy methods     every method on the same pairs
 python -m benchmarks.blocks_accuracy verdicts    the default's arrows, where due and where not
+python -m benchmarks.blocks_accuracy sim         the SIM and SIM-ln pairs
 python -m benchmarks.blocks_accuracy graphs      simulated graphs of ten blocks
 """
 
@@ -11,15 +12,16 @@ import numpy as np
 import pandas as pd
 
 import causalnb as cn
-from benchmarks.block_cases import SIMULATED, simulated_graph, simulated_pairs
+from benchmarks.blocks_real import one_line_rule
 from benchmarks.harness import show
 from benchmarks.lingam_peer import group_lingam
 from benchmarks.shares import share
-from causalnb.blocks.published.components import principal_components
-from causalnb.statistics.bins import discretize
-from training.block_cases import table_sample
-from training.blocks import OUT_OF_FOLD
-from training.real_pairs import block_pairs, tuebingen_pairs
+from causalnb.blocks.pair.analysis import OPTIONS
+from causalnb.blocks.pair.options import load
+from causalnb.replications.sokolovska import miic_votes
+from training.blocks import AS_GIVEN, OUT_OF_FOLD
+from training.real_pairs import block_pairs, sim_pairs, tuebingen_pairs
+from training.simulated_cases import SIMULATED, simulated_graph, simulated_pairs
 
 METHODS = {
     "drbm": {"method": "drbm"},
@@ -30,33 +32,27 @@ METHODS = {
 }
 
 
-def miic_vote(x: np.ndarray, y: np.ndarray) -> int:
+def miic_vote(x: np.ndarray, y: np.ndarray) -> float:
     """MIIC's arrows from binned components of x to those of y, less those the other way."""
-    import pyagrum
+    forward, backward = miic_votes(x, y, bins=3).loc["majority"]
+    return forward - backward
 
-    parts = {name: principal_components(block) for name, block in (("x", x), ("y", y))}
-    table = pd.concat(
-        [pd.DataFrame(discretize(z, 3)).add_prefix(n) for n, z in parts.items()], axis=1
-    )
-    learner = pyagrum.BNLearner(table.loc[:, table.nunique() > 1])
-    learner.useMIIC()
-    blocks = [[learner.nameFromId(end)[0] for end in arc] for arc in learner.learnPDAG().arcs()]
-    return blocks.count(["x", "y"]) - blocks.count(["y", "x"])
+
+def _cleaned(x: pd.DataFrame, y: pd.DataFrame) -> list[np.ndarray]:
+    cleaned = load({"x": x, "y": y}, None, None, OPTIONS.resolve(AS_GIVEN))
+    return [block.raw for block in cleaned.sample(("x", "y")).blocks]
 
 
 def _scores(tables: list[tuple[pd.DataFrame, pd.DataFrame]]) -> dict[str, np.ndarray]:
     """Every rival's score for each (cause, effect). Peers get them in alternating order."""
     signs = np.resize([1, -1], len(tables))
-    arrays = [
-        tuple(side.raw for side in table_sample(*pair).blocks)[::sign]
-        for pair, sign in zip(tables, signs, strict=True)
-    ]
+    arrays = [_cleaned(*pair)[::sign] for pair, sign in zip(tables, signs, strict=True)]
     scores = {}
     scores["GroupDirectLiNGAM"] = signs * [lean for lean, _ in group_lingam(arrays)]
     scores["MIIC on components"] = signs * [miic_vote(*pair) for pair in arrays]
-    scores["the wider block is the cause"] = [x.shape[1] - y.shape[1] for x, y in tables]
+    scores["the one-line rule"] = [one_line_rule(*pair) for pair in tables]
     scores |= {
-        name: [cn.direction(*pair, **options).score for pair in tables]
+        name: [cn.direction(*pair, **options, **AS_GIVEN).score for pair in tables]
         for name, options in METHODS.items()
     }
     return {name: np.array(values, dtype=float) for name, values in scores.items()}
@@ -109,6 +105,26 @@ def verdicts(count: int = 100) -> None:
     show("Verdicts", [*rows, {"family": "all", **table.mean(numeric_only=True)}])
 
 
+def sim() -> None:
+    """The SIM and SIM-ln pairs of Mooij et al. 2016, which nothing is trained on."""
+    rows = []
+    for name in ("SIM", "SIM-ln"):
+        pairs = [(pair.cause, pair.effect) for pair in sim_pairs(name)]
+        found = [cn.direction(*pair) for pair in pairs]
+        arrows = [each.score > 0 for each in found if each.cause]
+        mixed = [cn.direction(x, y.sample(frac=1, random_state=0), ids=False) for x, y in pairs]
+        rows.append(
+            {
+                "pairs": name,
+                "leans right": np.mean([each.score > 0 for each in found]),
+                "one-line rule": np.mean([np.sign(one_line_rule(*p)) + 1 for p in pairs]) / 2,
+                "rows shuffled": np.mean([each.score > 0 for each in mixed]),
+                "arrows right": f"{sum(arrows)} of {len(arrows)}",
+            }
+        )
+    show("Simulated single variables", rows)
+
+
 def _graph_case(
     rows: int, seed: int, hidden: bool, **options: object
 ) -> tuple[pd.Series, pd.DataFrame]:
@@ -143,6 +159,6 @@ def graphs(count: int = 28) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (methods, verdicts, graphs)}
+    parts = {part.__name__: part for part in (methods, verdicts, sim, graphs)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -2,29 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.random import Generator
 
-from causalnb import InputError
-from causalnb.blocks.asymmetry import MAX_COLUMNS, MAX_ROWS, Stack, asymmetry_scores, stacks
-from causalnb.blocks.columns import links, narrowed
-from causalnb.blocks.dependence import dependence_p_value
-from causalnb.blocks.pair.default import drbm_votes, resampled_scores
-from causalnb.blocks.sample import RESAMPLES, Sample, clean, scale_block
+from causalnb.blocks.asymmetry import MAX_ROWS, Stack, asymmetry_scores, stacks
+from causalnb.blocks.columns import Links, links
+from causalnb.blocks.sample import Sample, scale_block
 from causalnb.datasets.blocks import draw_pair
 from causalnb.datasets.mechanisms import FAMILIES, effect_block, observe, root_block
-from causalnb.statistics.resampling import resamples
+from causalnb.statistics.bins import normal_scores
+from causalnb.statistics.gaps import complete_rows, without_gaps
 from causalnb.statistics.transform import transform
-from causalnb.tables.encode import Block, informative
-from causalnb.tables.study import prepare
+from causalnb.tables.encode import Block, encode, informative
+from causalnb.tables.order import standardise
 from training.real_pairs import RealPair
 
 Cases = tuple[pd.DataFrame, np.ndarray]  # a description and the scores of each case
 BATCH = 16
+_FAMILIES = (*FAMILIES, "genome", "error")
 
 
 def spread(function: Callable, calls: Iterable[tuple]) -> list:
@@ -65,6 +64,10 @@ def _in_a_graph(
 
 def _widths(rng: Generator, family: str) -> tuple[int, ...]:
     """Two widths from one distribution, so that neither says which block is the cause."""
+    if family == "genome":
+        return tuple(np.exp(rng.uniform(np.log(8), np.log(250), 2)).astype(int))
+    if family == "error":
+        return tuple(np.exp(rng.uniform(np.log(2), np.log(40), 2)).astype(int))
     chances = [0.1, 0.25, 0.25, 0.4] if family == "skewed" else [0.22, 0.52, 0.18, 0.08]
     low, high = ((1, 4), (2, 9), (4, 21), (12, 90))[rng.choice(4, p=chances)]
     if rng.random() < 0.12:
@@ -73,129 +76,156 @@ def _widths(rng: Generator, family: str) -> tuple[int, ...]:
     return (widths[0],) * 2 if rng.random() < 0.15 else tuple(widths)
 
 
-def simulated_batch(number: int, seed: int) -> Cases:
-    """BATCH pairs of one family and shape, which are scored together."""
-    rng = np.random.default_rng([seed, number])
-    family = FAMILIES[number % len(FAMILIES)]
-    rows = int(
-        rng.choice(
-            [42, np.exp(rng.uniform(np.log(20), np.log(MAX_ROWS))), 170, MAX_ROWS],
-            p=[0.25, 0.55, 0.12, 0.08],
-        )
-    )
-    widths = _widths(rng, family)
+def _coarsened(rng: Generator, block: np.ndarray) -> np.ndarray:
+    """A block as diagnoses, grades, rounded values or counts."""
+    scores = standardise(normal_scores(block))
+    match rng.integers(4):
+        case 0:
+            return (scores > rng.normal(0, 0.5, block.shape[1])) * 1.0
+        case 1:
+            return np.digitize(scores, np.sort(rng.normal(0, 0.8, rng.integers(1, 5)))) * 1.0
+        case 2:
+            return np.round(standardise(block) * rng.uniform(0.7, 3))
+    return rng.poisson(np.exp(rng.uniform(0, 2) + rng.uniform(0.4, 1.2) * scores)) * 1.0
+
+
+def _with_error(rng: Generator, block: np.ndarray) -> np.ndarray:
+    """A block of which 35% to 90% of the variance is still its own."""
+    error = np.sqrt(1 / rng.uniform(0.35, 0.9) - 1) * rng.standard_normal(block.shape)
+    return standardise(block) + error
+
+
+def _along_a_genome(rng: Generator, rows: int, widths: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """Markers that go with their neighbours, and traits with a marker each and shared factors."""
+    x = rng.standard_normal((rows, widths[0]))
+    kept = rng.uniform(0.5, 0.98) ** rng.exponential(1, widths[0]) * (rng.random(widths[0]) > 0.1)
+    for at in range(1, widths[0]):
+        x[:, at] = kept[at] * x[:, at - 1] + np.sqrt(1 - kept[at] ** 2) * x[:, at]
+    x = _coarsened(rng, x) if rng.random() < 0.3 else x
+    slopes = rng.exponential(rng.uniform(0.2, 0.9), widths[1]) * (rng.random(widths[1]) < 0.6)
+    factors = rng.standard_normal((rows, count := rng.integers(1, 12)))
+    shared = factors @ rng.standard_t(4, (count, widths[1])) * rng.uniform(0.3, 1.2) / count**0.5
+    y = standardise(x)[:, rng.integers(widths[0], size=widths[1])] * slopes + shared
+    x = x + rng.uniform(0, 0.4) * (rng.random() < 0.5) * rng.standard_normal(x.shape)
+    return x, y + rng.standard_normal(y.shape)
+
+
+def _simulated(
+    rng: Generator, family: str, rows: int, widths: tuple[int, ...]
+) -> tuple[str, np.ndarray, np.ndarray]:
+    """One pair. Either block is as likely to be coarse, so that being so proves nothing."""
+    if family == "genome":
+        return "causal", *_along_a_genome(rng, rows, widths)
+    if family == "error":  # the case that looks most like its reverse
+        kind = FAMILIES[rng.choice([0, 0, 0, 1, 2])]
+        x, y = draw_pair(rng, kind, rows, widths, "causal", (0.6, 0.98), rng.random() < 0.2)
+        return "causal", _with_error(rng, x), y
+    link = rng.choice(["causal", "edge", "set", "confounded"], p=[0.5, 0.13, 0.15, 0.22])
+    explained = ((0.05, 0.4), (0.85, 0.99), (0.3, 0.92))[rng.choice(3, p=[0.25, 0.2, 0.55])]
+    correlated = bool(rng.random() < 0.45)
+    if link == "edge":
+        x, y = _in_a_graph(rng, family, rows, widths)
+    elif link == "set":
+        x = _coarsened(rng, root_block(rng, rows, widths[0], family))
+        y = effect_block(rng, [x], widths[1], family, rng.uniform(*explained), correlated)
+    else:
+        x, y = draw_pair(rng, family, rows, widths, link, explained, correlated)
+    flaw = rng.random()
+    if flaw < 0.2:
+        y = _coarsened(rng, y)
+    elif flaw < 0.4 and link != "set":
+        x = _with_error(rng, x)
+    elif flaw < 0.45:
+        x = _coarsened(rng, x)
+    return "confounded" if link == "confounded" else "causal", x, y
+
+
+def _shuffled(rng: Generator, sample: Sample) -> tuple[str, Sample, Links]:
+    """The same columns without any relation, which must then say nothing of a direction."""
+    x, y = sample.blocks
+    rows = rng.permutation(sample.n)
+    moved = replace(y, raw=y.raw[rows], values=y.values[rows], unadjusted=y.unadjusted[rows])
+    return "shuffled", Sample((x, moved)), links(Sample((x, moved)))
+
+
+def _scored(cases: list[tuple[str, Sample, Links]]) -> Cases:
+    """The scores of each case on all its rows. Cases of one shape are scored together."""
     by_shape = defaultdict(list)
-    for _ in range(BATCH):
-        link = rng.choice(
-            ["causal", "edge", "confounded", "independent"], p=[0.52, 0.16, 0.29, 0.03]
-        )
-        correlated = bool(rng.random() < 0.35)
-        if link == "edge":
-            arrays = _in_a_graph(rng, family, rows, widths)
-        else:
-            explained = ((0.1, 0.5), (0.85, 0.995), (0.3, 0.92))[rng.choice(3, p=[0.2, 0.15, 0.65])]
-            arrays = draw_pair(rng, family, rows, widths, link, explained, correlated)
-        if rng.random() < 0.2:  # recorded to few digits
-            arrays = tuple(
-                np.round(a / (a.std(axis=0) + 1e-9) * rng.uniform(4, 40)) for a in arrays
-            )
-        if (sample := _array_sample(arrays)) is not None:
-            pair = stacks(narrowed(sample, links(sample), MAX_COLUMNS)[0], np.arange(rows)[None])
-            by_shape[tuple(stack.raw.shape for stack in pair)].append((link, pair))
+    for link, sample, strongest in cases:
+        pair = stacks(sample, strongest, np.arange(sample.n)[None])
+        by_shape[tuple(a.shape for s in pair for a in (s.raw, s.nearby))].append((link, pair))
     described, scores = [], []
     for group in by_shape.values():
         x, y = (_joined([pair[end] for _, pair in group]) for end in (0, 1))
-        scores.append(asymmetry_scores(x, y)[1])
-        described += [(link, x.raw.shape[1], y.raw.shape[1]) for link, _ in group]
-    table = pd.DataFrame(described, columns=["link", "cause_width", "effect_width"])
-    return table.assign(family=family), np.concatenate(scores, dtype=np.float32)
+        scores += list(asymmetry_scores(x, y)[1])
+        described += [link for link, _ in group]
+    return pd.DataFrame({"link": described}), np.array(scores, dtype=np.float32)
 
 
 def _joined(parts: list[Stack]) -> Stack:
     return Stack(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Stack)))
 
 
-def table_sample(cause: pd.DataFrame, effect: pd.DataFrame) -> Sample:
-    """What `direction` makes of two tables."""
-    study = prepare({"x": cause.reset_index(drop=True), "y": effect.reset_index(drop=True)})
-    return clean(study, {"x": "auto", "y": "auto"}, 0.1).sample(["x", "y"])
+def simulated_batch(number: int, seed: int) -> Cases:
+    """BATCH pairs of one family and shape."""
+    rng = np.random.default_rng([seed, number])
+    family = _FAMILIES[number % len(_FAMILIES)]
+    sizes = [42, np.exp(rng.uniform(np.log(20), np.log(MAX_ROWS))), 170, 255, MAX_ROWS]
+    rows, widths = int(rng.choice(sizes, p=[0.2, 0.45, 0.12, 0.15, 0.08])), _widths(rng, family)
+    cases = []
+    for _ in range(BATCH):
+        link, *arrays = _simulated(rng, family, rows, widths)
+        if (sample := _array_sample(arrays)) is not None:
+            cases.append((link, sample, links(sample)))
+            cases += [_shuffled(rng, sample)] if rng.random() < 0.08 else []
+    table, scores = _scored(cases)
+    return table.assign(family=family), scores
 
 
-def _some_columns(rng: Generator, table: pd.DataFrame, count: int) -> pd.DataFrame:
-    return table.iloc[:, rng.permutation(table.shape[1])[:count]]
+def _arrays(pair: RealPair) -> list[np.ndarray]:
+    blocks = [without_gaps(encode(table, ""))[0] for table in (pair.cause, pair.effect)]
+    return [block.values[complete_rows(*blocks)] for block in blocks]
 
 
-def _as_diagnoses(rng: Generator, table: pd.DataFrame) -> pd.DataFrame:
-    """Numbers cut into two or three classes, as when a measurement becomes a diagnosis."""
-
-    def cut(column: pd.Series) -> pd.Series:
-        if not pd.api.types.is_numeric_dtype(column) or column.nunique() < 6:
-            return column
-        limits = column.quantile(rng.uniform(0.2, 0.85, rng.choice([1, 1, 2])))
-        classes = pd.Series(np.digitize(column, np.sort(limits)), column.index).where(
-            column.notna()
-        )
-        return classes.astype("category") if rng.random() < 0.6 else classes
-
-    return pd.DataFrame({label: cut(column) for label, column in table.items()})
+def _some_columns(rng: Generator, block: np.ndarray, count: int) -> np.ndarray:
+    return block[:, rng.permutation(block.shape[1])[:count]]
 
 
-def _variant(rng: Generator, pair: RealPair, turn: int) -> tuple[str, pd.DataFrame, pd.DataFrame]:
-    """The pair whole, or some of its columns, or two parts of its effect without their cause."""
-    p, q = pair.cause.shape[1], pair.effect.shape[1]
-    if turn % 6 == 5 and q >= 2:
-        order, cut = rng.permutation(q), rng.integers(1, q)
-        return "confounded", pair.effect.iloc[:, order[:cut]], pair.effect.iloc[:, order[cut:]]
-    if turn in (4, 10, 16):  # or else being a category would all but prove a block the cause
-        return (
-            "causal",
-            pair.cause,
-            _as_diagnoses(rng, _some_columns(rng, pair.effect, rng.choice([1, 1, 2]))),
-        )
-    if turn % 6 in (1, 2):
-        p = q = rng.integers(max(1, min(p, q) - 1), min(p, q) + 1)
-    elif turn % 6:
-        p, q = (rng.integers(1, min(width, 40) + 1) for width in (p, q))
-    return "causal", _some_columns(rng, pair.cause, p), _some_columns(rng, pair.effect, q)
+def _variant(rng: Generator, x: np.ndarray, y: np.ndarray, turn: int) -> tuple[np.ndarray, ...]:
+    """The pair whole, or some of its columns, at times coarsened or measured with error."""
+    if turn % 3:
+        counts = (np.exp(rng.uniform(0, np.log(b.shape[1] + 1))).astype(int) for b in (x, y))
+        p, q = counts
+        p, q = (p, q) if turn % 3 == 1 else (max(p, q),) * 2
+        x, y = _some_columns(rng, x, p), _some_columns(rng, y, q)
+    if turn % 7 == 4:
+        y = _coarsened(rng, y)
+    elif turn % 14 == 5:
+        x = _with_error(rng, x)
+    return x, y
 
 
 def real_cases(number: int, pair: RealPair, seed: int) -> Cases:
     """Dependent subsets of the rows and columns of one real pair."""
     rng = np.random.default_rng([seed, 1, number])
-    described, scores = [], []
-    for turn in range(10 if pair.collection == "univariate" else 24):
-        link, cause, effect = _variant(rng, pair, turn)
-        size = len(cause) if rng.random() < 0.5 else np.exp(rng.uniform(np.log(45), np.log(700)))
-        rows = rng.permutation(len(cause))[: min(int(size), 2000)]
-        try:
-            sample = table_sample(cause.iloc[rows], effect.iloc[rows])
-        except InputError:  # the subset is constant or too gappy
+    (cause, effect), cases = _arrays(pair), []
+    for turn in range({"univariate": 10, "omics": 56}.get(pair.collection, 22)):
+        size = len(cause) if rng.random() < 0.6 else np.exp(rng.uniform(np.log(45), np.log(700)))
+        rows = rng.permutation(len(cause))[: min(int(0.85 * size), MAX_ROWS)]
+        link = "confounded" if pair.kind == "confounded" else "causal"
+        arrays = _variant(rng, cause[rows], effect[rows], turn)
+        if turn % 11 == 10 and effect.shape[1] > 1:  # two parts of one effect
+            order, cut = rng.permutation(effect.shape[1]), rng.integers(1, effect.shape[1])
+            link, arrays = "confounded", np.split(effect[rows][:, order], [cut], axis=1)
+        if len(rows) < 15 or (sample := _array_sample(arrays)) is None:
             continue
-        if dependence_p_value(sample, strongest := links(sample)) > 0.1:
-            continue
-        sample, _ = narrowed(sample, strongest, MAX_COLUMNS)
-        x, y = stacks(sample, resamples(sample.n, None, 3, MAX_ROWS, rng))
-        scores += list(asymmetry_scores(x, y)[1])
-        described += [(link, x.raw.shape[1], y.raw.shape[1])] * len(x.raw)
-    table = pd.DataFrame(described, columns=["link", "cause_width", "effect_width"])
-    return table.assign(pair=number), np.array(scores, dtype=np.float32)
-
-
-def whole_pair(
-    pair: tuple[pd.DataFrame, pd.DataFrame], seed: int
-) -> tuple[np.ndarray, float, float]:
-    """A pair as `direction` sees it: its scores, its DRBM vote and its p-value of independence."""
-    sample = table_sample(*pair)
-    p_value = dependence_p_value(sample, strongest := links(sample))
-    sample, _ = narrowed(sample, strongest, MAX_COLUMNS)
-    scores = resampled_scores(sample, seed)
-    return np.resize(scores, (RESAMPLES, *scores.shape[1:])), drbm_votes([sample], seed)[0], p_value
-
-
-def score_names() -> list[str]:
-    """The names of the asymmetry scores, in order."""
-    stack = Stack(*np.random.default_rng(0).standard_normal((3, 1, 2, 20)))
-    return asymmetry_scores(stack, stack)[0]
+        strongest, pairs = links(sample), np.prod([b.raw.shape[1] for b in sample.blocks])
+        if sample.n * strongest.correlation[0] ** 2 > 2 * np.log(pairs) + 1:
+            cases.append((link, sample, strongest))
+        if turn % 3 == 0 or turn % 7 == 4:
+            cases.append(_shuffled(rng, sample))
+    table, scores = _scored(cases)
+    return table.assign(pair=number), scores
 
 
 def gather(parts: list[Cases]) -> Cases:

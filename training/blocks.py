@@ -1,131 +1,147 @@
-"""Rebuild the direction model, and print its cross-validated figures.
+"""Fit the models of a pair's direction, and write what each real pair gets when it is left out.
 
 python -m training.blocks
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from benchmarks.block_cases import SIMULATED, simulated_pairs
-from benchmarks.harness import show
-from benchmarks.shares import share
 from causalnb.blocks.pair.analysis import OPTIONS
-from causalnb.blocks.pair.default import weigh
-from causalnb.blocks.pair.model import PARTS, Model
-from causalnb.datasets.mechanisms import FAMILIES
-from training.block_cases import (
-    gather,
-    real_cases,
-    score_names,
-    simulated_batch,
-    spread,
-    whole_pair,
-)
-from training.block_model import Corpus, Fitter, fit
-from training.real_pairs import HERE, real_pairs
+from causalnb.blocks.pair.default import resampled_scores, weigh
+from causalnb.blocks.pair.model import PairModels, both_orders, features
+from causalnb.blocks.pair.options import load
+from causalnb.blocks.pair.verdict import examine
+from causalnb.statistics.model import Model, train
+from training.block_cases import gather, real_cases, simulated_batch, spread
+from training.real_pairs import HERE, RealPair, binary_causes, real_pairs
 
-SEED = 0
-BATCHES = 5000
+SEED, FOLDS, BATCHES = 1, 5, 3600
 OUT_OF_FOLD = HERE / "direction_out_of_fold.csv"
+AS_GIVEN = {"ids": False, "samples": "rows"}  # the rows of a pair are matched already
+REAL_SHARE = 0.6  # of the cases that a network is shown
+_COLLECTIONS = {"omics": 2.5, "blocks": 1.5, "R": 1.0, "univariate": 1.0}
+_LINKS = {"causal": 1.0, "confounded": 0.4, "shuffled": 0.6}
+_FAMILIES = {"genome": 1.3, "error": 1.2}
+_BALANCE = 0.7  # at 1, the looks of the columns would be a coin on the weighted cases
 
 
-def build_corpus() -> Corpus:
-    """Score the simulated and the real pairs."""
-    pairs = real_pairs()
-    tables = [(pair.cause, pair.effect) for pair in pairs]
-    whole, votes, p_values = zip(
-        *spread(whole_pair, ((pair, SEED) for pair in tables)), strict=True
+@dataclass(frozen=True)
+class Scored:
+    """A real pair as `direction` sees it."""
+
+    names: list[str]
+    scores: np.ndarray
+    rows: int
+    p_value: float
+    overlap: bool
+
+
+def scored(pair: RealPair, shuffled: bool = False) -> Scored:
+    """The pair's scores; if `shuffled`, with the effect's rows in random order."""
+    effect = pair.effect.sample(frac=1, random_state=SEED) if shuffled else pair.effect
+    options = OPTIONS.resolve(AS_GIVEN)
+    found = examine(("x", "y"), load({"x": pair.cause, "y": effect}, None, None, options))
+    names, scores = resampled_scores(found.sample, found.links, 0)
+    return Scored(names, scores, found.sample.n, found.p_value, found.overlap)
+
+
+def build_cases(pairs: list[RealPair]) -> tuple[pd.DataFrame, np.ndarray]:
+    """The training cases, each with its `link`, its `weight` and, if real, its `source`."""
+    real, real_scores = gather(spread(real_cases, ((k, p, SEED) for k, p in enumerate(pairs))))
+    simulated, scores = gather(spread(simulated_batch, ((k, SEED) for k in range(BATCHES))))
+    own = [pairs[k] for k in real["pair"]]
+    real["source"] = [None if pair.held_out else pair.source for pair in own]
+    real["weight"] = [_weight(pair) for pair in own] / real.groupby("pair")["pair"].transform(
+        "size"
     )
-    fields = ("name", "collection", "source", "weight", "held_out")
-    described = pd.DataFrame({field: [getattr(pair, field) for pair in pairs] for field in fields})
-    described["wider"] = [np.sign(cause.shape[1] - effect.shape[1]) for cause, effect in tables]
-    real = spread(real_cases, ((number, pair, SEED) for number, pair in enumerate(pairs)))
-    simulated = spread(simulated_batch, ((number, SEED) for number in range(BATCHES)))
-    described = described.assign(vote=votes, p_value=p_values)
-    return Corpus(score_names(), gather(simulated), gather(real), described, np.array(whole))
+    simulated["weight"] = simulated["family"].map(_FAMILIES).fillna(1)
+    for table, share in ((real, REAL_SHARE), (simulated, 1 - REAL_SHARE)):
+        table["weight"] *= share / table["weight"].sum()
+    return pd.concat([real, simulated], ignore_index=True), np.concatenate([real_scores, scores])
 
 
-def out_of_fold(corpus: Corpus, models: list[Model]) -> pd.DataFrame:
-    """Each real pair's score, and whether it gets an arrow, from a model that has not seen it."""
-    defaults, table = OPTIONS.resolve({}), corpus.pairs
-    leans = [weigh(*case) for case in zip(models, corpus.whole, table["vote"], strict=True)]
-    sure = [lean.doubt is None and lean.chance >= defaults["confidence"] for lean in leans]
-    return table[["name", "collection", "source", "weight", "wider"]].assign(
-        score=np.round([lean.score for lean in leans], 4),
-        arrow=np.array(sure) & (table["p_value"] <= defaults["alpha"]),
+def _weight(pair: RealPair) -> float:
+    return 0.0 if pair.held_out else pair.weight * _COLLECTIONS[pair.collection]
+
+
+def networks(
+    names: list[str], cases: pd.DataFrame, scores: np.ndarray, without: set[str], scale: float = 1
+) -> PairModels:
+    """The three networks, from all cases but those of the sources `without`; not yet calibrated."""
+    weights = cases["weight"].to_numpy() * ~cases["source"].isin(without).to_numpy()
+    link = cases["link"].to_numpy()
+    causal, both = link == "causal", np.concatenate([scores, scores[:, ::-1]])
+
+    def fit(
+        labels: np.ndarray, weights: np.ndarray, width: int, draws: int, looks: bool = False
+    ) -> Model:
+        how = {"hidden": (width,), "noise": 1.0, "draws": int(scale * draws), "penalty": 0.1}
+        return train(features(names, both, looks), labels, np.tile(weights, 2), **how, seed=SEED)
+
+    forward = np.where(causal, 1, 0.5)
+    direction = np.r_[forward, 1 - forward]
+    looks = fit(direction, weights * causal, 24, 120_000, looks=True)
+    against = 2 * expit(-np.subtract(*both_orders(looks, names, scores, looks_only=True)))
+    balanced = (
+        weights * cases["link"].map(_LINKS).to_numpy() * np.where(causal, against**_BALANCE, 1)
     )
+    hidden = fit(np.tile(~causal, 2), weights * (causal + 2 * (link == "confounded")), 24, 200_000)
+    return PairModels(fit(direction, balanced, 96, 600_000), looks, hidden, looks)
 
 
-def real_figures(table: pd.DataFrame) -> None:
-    """Accuracy by collection and by width, and calibration."""
-    table = table.assign(right=table["score"] > 0)
-    blocks = table[table["collection"] != "univariate"]
-    groups = dict(list(table.groupby("collection")))
-    for sign, words in (
-        (1, "the cause is wider"),
-        (0, "equal widths"),
-        (-1, "the effect is wider"),
-    ):
-        groups[f"blocks and R, {words}"] = blocks[blocks["wider"] == sign]
-    rows = [
-        {
-            "pairs": name,
-            "count": len(part),
-            "sign right": share(part, "right"),
-            "given an arrow": share(part, "arrow"),
-            "arrows right": share(part[part["arrow"]], "right"),
-        }
-        for name, part in groups.items()
-    ]
-    show("Real pairs, cross-validated by source", rows)
-    table["claimed"] = 1 / (1 + np.exp(-table["score"].abs()))
-    bins = table.groupby(pd.cut(table["claimed"], [0.5, 0.7, 0.85, 0.95, 1]), observed=True)
-    rows = [
-        {
-            "chance": str(span),
-            "count": len(part),
-            "mean": f"{part['claimed'].mean():.0%}",
-            "right": share(part, "right"),
-        }
-        for span, part in bins
-    ]
-    show("Calibration", rows)
+def calibrated(models: PairModels, evidence: pd.DataFrame, weights: np.ndarray) -> PairModels:
+    """`models` with the weights that suit this evidence, from networks that never saw its pairs."""
+    inputs, labels = dict(evidence.items()), np.ones(len(evidence), bool)
+    return replace(models, calibration=train(inputs, labels, weights, mirrored=True))
 
 
-def family_figures(fitter: Fitter, final: Model) -> None:
-    """Accuracy on each simulated family, with and without it in training."""
-    training, left_out = ~fitter.corpus.pairs["held_out"].to_numpy(), {}
-    networks = spread(fitter.network, ((training, SEED, family) for family in FAMILIES))
-    for family, network in zip(FAMILIES, networks, strict=True):
-        first, second, last = (part[None] for part in network)
-        left_out[family] = replace(final, first=first, second=second, last=last)
-    rows = []
-    for name in SIMULATED:
-        families, pairs = zip(*simulated_pairs(name, 140), strict=True)
-        scored = spread(whole_pair, (((pair.x, pair.y), SEED) for pair in pairs))
-        right = [
-            [weigh(model, scores, vote).score > 0 for model in (final, left_out[family])]
-            for family, (scores, vote, _) in zip(families, scored, strict=True)
-        ]
-        seen, unseen = np.mean(right, axis=0)
-        rows.append({"family": name, "in training": f"{seen:.0%}", "left out": f"{unseen:.0%}"})
-    show("Simulated pairs, sign right", rows)
+def answer(models: PairModels, pair: Scored) -> dict[str, float]:
+    """What `direction` would say with these models."""
+    defaults = OPTIONS.resolve({})
+    found = weigh(models, pair.names, pair.scores, pair.rows, pair.overlap)
+    arrow = found.is_arrow(defaults["confidence"]) and pair.p_value <= defaults["alpha"]
+    return {"score": round(found.score, 3), "arrow": arrow, "hidden": round(found.hidden_cause, 2)}
 
 
 def main() -> None:
-    """Write the model and its out-of-fold scores."""
-    fitter = Fitter(build_corpus())
-    final, models = fit(fitter, SEED)
-    with open(str(files("causalnb.blocks.pair") / "direction_model.npz"), "wb") as stream:
-        final.write(stream)
-    show("Weights", [dict(zip(PARTS, final.weights, strict=True))])
-    table = out_of_fold(fitter.corpus, models)
-    table.to_csv(OUT_OF_FOLD, index=False)
-    real_figures(table)
-    family_figures(fitter, final)
+    """Write the models and the answers out of fold."""
+    pairs, parts = real_pairs(), list(binary_causes())
+    whole = spread(scored, ((pair,) for pair in [*pairs, *parts]))
+    shuffled = spread(scored, ((pair, True) for pair in [*pairs, *parts]))
+    names, (cases, scores) = whole[0].names, build_cases(pairs)
+    sources = np.random.default_rng(SEED).permutation(sorted(set(cases["source"].dropna())))
+    folds = [set(sources[fold::FOLDS]) for fold in range(FOLDS)]
+    fitted = spread(networks, ((names, cases, scores, without) for without in [*folds, set()]))
+    # The last networks saw every source, and answer only for pairs that nothing is trained on.
+    fold = np.array(
+        [
+            next((k for k, f in enumerate(folds) if p.source in f and not p.held_out), FOLDS)
+            for p in [*pairs, *parts]
+        ]
+    )
+    evidence = pd.DataFrame(
+        {name: values.mean() for name, values in fitted[k].evidence(names, pair.scores).items()}
+        for k, pair in zip(fold, whole[: len(pairs)], strict=False)
+    )
+    weights = np.array([_weight(pair) * (pair.kind != "confounded") for pair in pairs])
+    fitted = [
+        calibrated(m, evidence, weights * (fold[: len(pairs)] != k)) for k, m in enumerate(fitted)
+    ]
+    for part in fields(PairModels):
+        path = Path(str(files("causalnb.blocks.pair") / f"{part.name}.json"))
+        getattr(fitted[-1], part.name).write(path)
+    rows = [
+        {name: getattr(pair, name) for name in ("name", "collection", "source", "kind", "weight")}
+        | answer(fitted[k], found)
+        | {"shuffled": answer(fitted[k], mixed)["score"]}
+        for pair, k, found, mixed in zip([*pairs, *parts], fold, whole, shuffled, strict=True)
+    ]
+    pd.DataFrame(rows).to_csv(OUT_OF_FOLD, index=False)
 
 
 if __name__ == "__main__":

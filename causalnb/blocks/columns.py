@@ -1,12 +1,14 @@
 """Which columns of two blocks carry their dependence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from causalnb.blocks.sample import Sample
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import spans
+from causalnb.tables.encode import Block
 from causalnb.tables.order import standardise
 
 _CELLS_AT_ONCE = 2_000_000
@@ -43,18 +45,22 @@ def links(sample: Sample) -> Links:
     return Links((x_relevance, y_relevance), *np.divmod(cell[order], y.shape[1]), value[order])
 
 
-def _most_relevant(relevance: np.ndarray, most: int) -> np.ndarray:
+def most_relevant(relevance: np.ndarray, most: int) -> np.ndarray:
+    """The positions of the `most` columns that have most to do with the other block."""
     return np.argsort(-relevance.round(10), kind="stable")[:most]
 
 
-def narrowed(sample: Sample, strongest: Links, most: int) -> tuple[Sample, Links]:
-    """Each block cut to the `most` columns that have most to do with the other."""
-    if all(len(relevance) <= most for relevance in strongest.relevance):
-        return sample, strongest
-    pairs = zip(sample.blocks, strongest.relevance, strict=True)
-    sides = tuple(side.only(np.sort(_most_relevant(relevance, most))) for side, relevance in pairs)
-    sample = replace(sample, blocks=sides)
-    return sample, links(sample)
+def share_a_column(x: Block, y: Block, columns: pd.DataFrame) -> bool:
+    """Whether one of these pairs of `columns` is one column, up to units, rounding and gaps."""
+    for pair in zip(columns["x"], columns["y"], strict=True):
+        places = (
+            block.columns.tolist().index(label) for block, label in zip((x, y), pair, strict=True)
+        )
+        both = np.c_[x.values[:, next(places)], y.values[:, next(places)]]
+        both = standardise(both[~np.isnan(both).any(axis=1)])
+        if abs(both[:, 0] @ both[:, 1]) > 0.9995 * len(both):
+            return True
+    return False
 
 
 def summaries(sample: Sample, strongest: Links, rows: np.ndarray) -> np.ndarray:
@@ -64,7 +70,7 @@ def summaries(sample: Sample, strongest: Links, rows: np.ndarray) -> np.ndarray:
     """
     most = max(1, min(10, sample.n // 15))
     x, y = (
-        side.values[np.ix_(rows, _most_relevant(relevance, most))]
+        side.values[np.ix_(rows, most_relevant(relevance, most))]
         for side, relevance in zip(sample.blocks, strongest.relevance, strict=True)
     )
     left, _, right = np.linalg.svd(x.T @ y, full_matrices=False)

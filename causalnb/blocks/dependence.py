@@ -44,13 +44,16 @@ _COLUMN_TEST_WEIGHT = 3.0
 _INFLATION, _APPROXIMATE_INFLATION = 1.2, 2.4
 
 
-def dependence_p_value(sample: Sample, strongest: Links) -> float:
-    """The p-value of independence of the sample's two blocks, given its covariates."""
+def dependence_p_value(sample: Sample, columns: np.ndarray) -> float:
+    """The p-value of independence of the sample's two blocks, given its covariates.
+
+    `columns` are the `column_p_values`, which enter by Bonferroni's bound.
+    """
     weights = np.array([_COLUMN_TEST_WEIGHT, *_TESTS.values()])
     if sample.drifts:  # so may the spread of what is new
         weights[1:] *= [_LINEAR in test or _WHITENED in test for test in _TESTS]
     p_values = np.ones(len(weights))
-    p_values[0] = _column_test(sample, strongest)
+    p_values[0] = np.clip(columns.min() * sample.column_pairs, SMALLEST_P, 1)
     moments = np.zeros((3, len(_TESTS)))
     for rows, starts in chunks(sample.n, sample.subjects):
         if combine(p_values, weights) < _BEYOND_DOUBT:
@@ -132,10 +135,10 @@ def _kernels(
     return Centred.of([factor(features, design) for features in kinds])
 
 
-def _column_test(sample: Sample, strongest: Links) -> float:
-    """Bonferroni's bound for the strongest pair of columns."""
+def column_p_values(sample: Sample, strongest: Links) -> np.ndarray:
+    """The p-value of each of the strongest pairs of columns; with many rows, of the first few."""
     x, y = sample.blocks
-    few = slice(max(5, 200_000 // sample.n))
+    few = slice(max(10, 200_000 // sample.n))
     u, v = x.scores[:, strongest.x[few]], y.scores[:, strongest.y[few]]
     products, r = u * v, np.minimum(np.abs(strongest.correlation[few]), 1 - 1e-12)
     if sample.subjects is not None:
@@ -147,8 +150,7 @@ def _column_test(sample: Sample, strongest: Links) -> float:
     if sample.subjects is None and sample.design is None:
         exact = correlation_tail(r, sample.n) / 2
         tail = np.where(_near_normal(u) | _near_normal(v), exact, tail)
-    tests = x.scores.shape[1] * y.scores.shape[1]
-    return float(np.clip(2 * tail.min() * tests, SMALLEST_P, 1))
+    return np.asarray(2 * tail)
 
 
 def _near_normal(scores: np.ndarray) -> np.ndarray:

@@ -36,7 +36,8 @@ _ASYMMETRIES = {
 }
 _CAVEATS = {
     "auto": "Probabilities are calibrated on public pairs of blocks whose directions are "
-    "model-labelled. They hold only as far as these data are like those.",
+    "model-labelled. They hold only as far as these data are like those, and are too high where "
+    "the cause has more distinct values and more correlation among its columns than the effect.",
     "drbm": "The cause's distribution says nothing about the mechanism. On real pairs this rule "
     "is right about as often as a coin, so its arrows should not be relied on.",
     "single": "The data follow the model behind this one rule. Its score is not a probability.",
@@ -70,17 +71,17 @@ def methods(options: Mapping[str, Any], graph: bool = False) -> list[str]:
     elif method in _ASYMMETRIES:
         voted = "" if method == "trace" else ", in a vote over principal components [@sokolovska]"
         sentences.append(f"Direction was judged by {_ASYMMETRIES[method]}{voted}.")
+    if method == "auto":
+        sentences.append(
+            "Asymmetry gave an arrow only if it lay in the relation between the blocks, was stable "
+            "under resampling, and a hidden common cause was not likely."
+        )
     if method == "auto" and graph:
         sentences.append(
-            "Belief propagation combined this with any stated knowledge and with the interaction "
+            "Belief propagation combined this with any stated knowledge, with which of two blocks "
+            "carried the effect of a stated root to the other, and with the interaction "
             "information of unshielded triples [@olsen]. Arrows were drawn, the surest first, if "
             "their confidence reached the set level and they closed no cycle."
-        )
-    elif method == "auto":
-        sentences.append(
-            "The direction was left undecided if its calibrated probability was low, if it was "
-            "unstable under resampling, if a hidden common cause was likely, or if the data were "
-            "unlike those that the model was fitted to."
         )
     return sentences
 

@@ -32,11 +32,7 @@ class ScaledBlock:
     columns: np.ndarray
     unadjusted: np.ndarray  # transformed only
     design: np.ndarray | None = None
-
-    def only(self, columns: np.ndarray) -> "ScaledBlock":
-        """Some of the columns."""
-        raw, values, plain = (a[:, columns] for a in (self.raw, self.values, self.unadjusted))
-        return ScaledBlock(self.name, raw, values, self.columns[columns], plain, self.design)
+    is_category: bool = False  # its columns are the levels of one
 
     @cached_property
     def _ranked(self) -> np.ndarray:
@@ -83,6 +79,11 @@ class Sample:
     def n(self) -> int:
         """The number of rows."""
         return len(self.blocks[0].values)
+
+    @property
+    def column_pairs(self) -> int:
+        """How many pairs of columns the first two blocks have."""
+        return len(self.blocks[0].columns) * len(self.blocks[1].columns)
 
     def for_tests(self) -> "Sample":
         """The sample without what makes chance look like dependence: drift and wild rows."""
@@ -217,4 +218,5 @@ def scale_block(
         left = residuals(raw, design)
         touched = left.var(axis=0) < 0.9 * (1 - design.shape[1] / len(raw))
         raw = np.where(touched, standardise(left), raw)
-    return ScaledBlock(block.name, raw, values, block.columns, plain, design), block
+    is_category = len(set(block.sources)) == 1 and block.kinds[0] == "level"
+    return ScaledBlock(block.name, raw, values, block.columns, plain, design, is_category), block

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 STABLE = 0.75  # the share of resamples that an arrow needs
+MOST_ODDS = 5.0  # real pairs are too few to support more than 99%
+HIDDEN_CAUSE = 0.35  # from this chance of a hidden common cause on, a collider gives no arrow
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,28 @@ class DirectionScore:
     runs: pd.DataFrame | None = None
     strength: float | None = None  # if the method has its own measure of it
     hidden_cause: float = nan  # the chance that a third thing drives both
+    relation: float = nan  # the part of the score that is not owed to the looks of the columns
+    overlap: bool = False  # both blocks hold the same column
+    remedy: str = "a stated design would settle it"
 
     @property
     def chance(self) -> float:
         """The chance of the likelier direction; NaN without calibration."""
         return max(self.probability, 1 - self.probability)
+
+    @property
+    def confounded(self) -> bool:
+        """Whether a hidden common cause is too likely for the rest of a graph to give an arrow."""
+        return self.hidden_cause >= HIDDEN_CAUSE
+
+    def is_arrow(self, least: float) -> bool:
+        """Whether it has a calibrated chance of at least `least`, and no doubt."""
+        return self.doubt is None and self.chance >= least
+
+
+def bounded(odds: np.ndarray | float) -> np.ndarray:
+    """Log odds, kept from claiming more than can be checked."""
+    return np.asarray(MOST_ODDS * np.tanh(odds / MOST_ODDS))
 
 
 def agreement(score: float, resampled: np.ndarray) -> float:

@@ -33,8 +33,8 @@ _ORDERS = {
 _CAVEATS = {
     "default": "Confidence is calibrated on simulated networks. On measured expression, "
     "fewer arrows may be right than it says.",
-    "published": "Every dependence and independence in the data comes from the network's structure. "
-    "The arrows depend on the threshold, and have no calibrated confidence.",
+    "published": "Every dependence and independence in the data comes from the network's "
+    "structure. The arrows depend on the threshold, and have no calibrated confidence.",
 }
 
 

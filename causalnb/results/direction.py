@@ -38,7 +38,7 @@ class Direction(Result):
     evidence
         A row per asymmetry score: `measure`, `value` (positive for x → y), `favours`, `weight`.
     columns
-        The pairs of columns that carry the dependence: `x`, `y`, `correlation`.
+        The pairs of columns that carry the dependence: `x`, `y`, `correlation`, `q_value`.
     points
         The blocks' most dependent summaries, `x` and `y`, for at most 500 unnamed samples.
     runs

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 Features = Mapping[str, Any]  # arrays that broadcast together, or numbers
+_ROUNDS = 10  # of a network's training, at falling rates
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class Model:
         if set(features) != set(self.ranges):
             odd = sorted(set(features) ^ set(self.ranges))
             raise ValueError(f"the model was trained on other features; train it again: {odd}")
-        held = (np.clip(features[name], *limits) for name, limits in self.ranges.items())
-        return np.stack(np.broadcast_arrays(*held), axis=-1)
+        inputs = np.array(np.broadcast_arrays(*(features[name] for name in self.ranges)), float)
+        return np.asarray(np.moveaxis(inputs, 0, -1).clip(*np.array(list(self.ranges.values())).T))
 
     def log_odds(self, features: Features) -> np.ndarray:
         """The log odds of each case."""
@@ -53,7 +55,7 @@ class Model:
         """Save the model: a line for each feature, with its range and its weights."""
 
         def short(numbers: Any) -> list[Any]:
-            return [short(x) if np.ndim(x) else float(f"{x:.6g}") for x in numbers]
+            return [short(x) if np.ndim(x) else float(f"{x:.5g}") for x in numbers]
 
         first, *later = self.layers
         lines = [
@@ -63,14 +65,19 @@ class Model:
         rest = json.dumps({"biases": short(first[-1]), "later": short(later)})
         path.write_text('{"features": {\n' + ",\n".join(lines) + f"\n}}, {rest[1:]}\n")
 
+    @classmethod
+    def read(cls, path: Traversable) -> "Model":
+        """Load what `write` wrote."""
+        stored = json.loads(path.read_text())
+        first = [*(each["weights"] for each in stored["features"].values()), stored["biases"]]
+        ranges = {name: tuple(each["range"]) for name, each in stored["features"].items()}
+        return cls(ranges, tuple(np.array(layer) for layer in (first, *stored["later"])))
+
 
 @cache
 def shipped(package: str, name: str) -> Model:
     """The model that training wrote into this package's folder."""
-    stored = json.loads(files(package).joinpath(name).read_text())
-    first = [*(each["weights"] for each in stored["features"].values()), stored["biases"]]
-    ranges = {name: tuple(each["range"]) for name, each in stored["features"].items()}
-    return Model(ranges, tuple(np.array(layer) for layer in (first, *stored["later"])))
+    return Model.read(files(package).joinpath(name))
 
 
 def train(
@@ -81,36 +88,66 @@ def train(
     penalty: float = 1.0,
     hidden: Sequence[int] = (),
     mirrored: bool = False,
+    noise: float = 0.0,
+    draws: int = 200_000,
     seed: int = 0,
 ) -> Model:
     """Fit a model to labels of True and False, with a ridge `penalty` on standardised features.
 
-    `hidden` gives the widths of a network's layers. A `mirrored` regression is for features that
-    change sign with the label's meaning, as when cause and effect are swapped: so do its log odds.
+    A `mirrored` regression is for features that change sign with the label's meaning, as when
+    cause and effect are swapped: so do its log odds. With the widths of `hidden` layers it is a
+    network, which is shown `draws` cases by their weights, each blurred by up to `noise` standard
+    deviations; its labels may also be chances.
     """
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
-    from sklearn.neural_network import MLPClassifier
 
-    inputs = np.stack(np.broadcast_arrays(*features.values()), axis=-1).astype(float)
-    labels = np.asarray(labels, bool)
+    inputs = np.stack(np.broadcast_arrays(*features.values()), axis=-1)
+    inputs, labels = inputs.astype(np.float32 if hidden else float), np.asarray(labels, float)
     weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
     if mirrored:
-        inputs, labels = np.vstack([inputs, -inputs]), np.r_[labels, ~labels]
+        inputs, labels = np.vstack([inputs, -inputs]), np.r_[labels, 1 - labels]
         weights = np.r_[weights, weights] / 2
-    low, high = inputs.min(axis=0), inputs.max(axis=0)
-    centre, scale = inputs.mean(axis=0) * (not mirrored), inputs.std(axis=0) + 1e-9
+    used = inputs[weights > 0]
+    low, high = np.quantile(used, [0.001, 0.999] if hidden else [0, 1], axis=0)
+    centre, scale = used.mean(axis=0) * (not mirrored), used.std(axis=0) + 1e-6
+    inputs = ((inputs.clip(low, high) - centre) / scale).astype(inputs.dtype)
     if hidden:
-        fitted = MLPClassifier(hidden, alpha=penalty, random_state=seed)
+        fitted = _network(inputs, labels, weights, hidden, penalty, noise, draws, seed)
+        parts = fitted.coefs_, fitted.intercepts_
     else:
         fitted = LogisticRegression(C=1 / penalty, fit_intercept=not mirrored, max_iter=1000)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fitted.fit((inputs - centre) / scale, labels, sample_weight=weights)
-    parts = (
-        (fitted.coefs_, fitted.intercepts_) if hidden else ([fitted.coef_.T], [fitted.intercept_])
-    )
-    first, *later = (np.vstack(layer) for layer in zip(*parts, strict=True))
+        fitted.fit(inputs, labels > 0.5, sample_weight=weights)
+        parts = [fitted.coef_.T], [fitted.intercept_]
+    first, *later = (np.vstack(layer, dtype=float) for layer in zip(*parts, strict=True))
     first[:-1] /= scale[:, None]
     first[-1] -= centre @ first[:-1]
     ranges = dict(zip(features, zip(low.tolist(), high.tolist(), strict=True), strict=True))
     return Model(ranges, (first, *later))
+
+
+def _network(
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    hidden: Sequence[int],
+    penalty: float,
+    noise: float,
+    draws: int,
+    seed: int,
+) -> Any:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    rng, size = np.random.default_rng(seed), draws // _ROUNDS
+    net = MLPClassifier(
+        hidden, alpha=penalty, batch_size=256, max_iter=1, warm_start=True, random_state=seed
+    )
+    for rate in np.geomspace(2e-3, 1e-4, _ROUNDS):
+        cases = rng.choice(len(labels), size, p=weights / weights.sum())
+        blur = rng.standard_normal((size, inputs.shape[1]), np.float32)
+        blur *= noise * rng.random((size, 1), np.float32)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            net.set_params(learning_rate_init=rate).fit(
+                inputs[cases] + blur, rng.random(size) < labels[cases]
+            )
+    return net

@@ -39,7 +39,7 @@ def test_moments_are_those_of_all_sign_flips():
 
 def p_value(x, y, covariates=None, subjects=None):
     cleaned = load({"x": x, "y": y}, covariates, subjects, {"transform": "auto", "prevalence": 0.1})
-    return examine(("x", "y"), cleaned, "auto").p_value
+    return examine(("x", "y"), cleaned).p_value
 
 
 def plain(rng):

@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
-from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -8,13 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.tree import ExtraTreeRegressor
 
 import causalnb as cn
-from causalnb.blocks.asymmetry import Stack, asymmetry_scores
-from causalnb.blocks.pair.model import shipped_model
 from causalnb.datasets.mechanisms import FAMILIES
-from causalnb.kernels.forest import mean_leaves
 
 PAIR = cn.datasets.block_pair("additive", 120, (4, 3), seed=1)
 SEEDS = st.integers(0, 10**6)
@@ -25,22 +20,6 @@ def same(a, b, sign=1):
     assert a.score == pytest.approx(sign * b.score, abs=1e-5)
     assert a.p_value == pytest.approx(b.p_value, rel=1e-4, abs=1e-12)
     assert (a.cause, a.stability, a.n) == (b.cause, b.stability, b.n)
-
-
-def test_trees_are_walked_as_scikit_learn_walks_them():
-    x = np.random.default_rng(0).normal(size=(200, 4))
-    tree = ExtraTreeRegressor(min_samples_leaf=5, random_state=0).fit(x, x[:, 0] * x[:, 1])
-    nodes, found = tree.tree_, np.zeros(200)
-    value = np.where(nodes.feature < 0, nodes.value[:, 0, 0], nodes.threshold)
-    skip = nodes.children_right - np.arange(nodes.node_count)
-    mean_leaves(x, np.array([0, 0]), nodes.feature, value, skip, found)
-    assert np.allclose(found, tree.predict(x))
-
-
-def test_the_model_fits_the_code_and_is_small():
-    stack = Stack(*np.random.default_rng(0).standard_normal((3, 1, 2, 20)))
-    assert asymmetry_scores(stack, stack)[0] == list(shipped_model().names)
-    assert len(files("causalnb.blocks.pair").joinpath("direction_model.npz").read_bytes()) < 1e6
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -158,11 +137,11 @@ def test_a_column_in_both_blocks_gives_no_arrow():
     assert (result.verdict, "same column" in result.reason) == ("undecided", True)
 
 
-def test_the_evidence_adds_up_and_shows_the_drbm_vote():
+def test_the_evidence_adds_up_and_keeps_the_looks_of_the_columns_apart():
     result = cn.direction(PAIR.x, PAIR.y)
     weights = result.evidence.set_index("measure")["weight"]
     assert weights.sum() == pytest.approx(result.score, abs=1e-5)
-    assert "DRBM vote" in weights
+    assert abs(weights["looks of the columns"]) < 1.7  # alone, they stay under an arrow's 0.85
     assert result.probability == pytest.approx(1 / (1 + np.exp(-result.score)))
 
 

@@ -58,6 +58,18 @@ def test_local_variables_and_files_are_found(shell, tmp_path, monkeypatch):
     assert (result.x, result.y, result.n) == ("mine", "scans", 60)
 
 
+def test_the_reading_of_tables_can_be_stated(shell):
+    direct = cn.direction(COHORT["food"], COHORT["nutrients"])
+    shell.user_ns["a"] = COHORT["food"].rename_axis("tag").reset_index()
+    shell.user_ns["b"] = COHORT["nutrients"][::-1].rename_axis("tag").reset_index()
+    shell.user_ns.update(c=COHORT["food"].T, d=COHORT["nutrients"].T)
+    by_tag = causal(shell, "direction a b ids=tag")
+    assert by_tag.reading.startswith("Joined on tag: 60 of 60 samples.")
+    turned = causal(shell, "direction c d samples=columns")
+    assert by_tag.score == turned.score == direct.score
+    assert causal(shell, "direction a b ids=False").verdict == "independent"
+
+
 def test_blocks_are_named_after_their_expressions(shell):
     shell.user_ns["data"] = COHORT
     graph = causal(shell, 'blocks food data["nutrients"] size=table[["bmi", "waist_cm"]]')

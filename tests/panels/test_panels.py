@@ -240,6 +240,18 @@ def test_patterns_keep_the_ids_on_which_tables_are_joined(start, notebook):
     assert panel.result.pair("a", "b").p_value == pytest.approx(whole.pair("a", "b").p_value)
 
 
+def test_a_panel_reads_its_tables_as_stated_and_says_how(start, notebook):
+    notebook.update(a=notebook["environment"].T, b=notebook["host"].T, turned=notebook["expr"].T)
+    for panel, rows in (
+        (start("blocks", "a", "b", samples="'columns'"), 80),
+        (start("network", "turned", samples="'columns'"), 200),
+    ):
+        panel.run()
+        assert_reproduces(panel, notebook)
+        assert panel.result.n == rows
+        assert f"{rows} samples" in text_of(panel)
+
+
 def test_blocks_of_one_table_with_covariates_and_knowledge(start, notebook):
     parts = notebook["environment"].add_prefix("e_"), notebook["host"].add_prefix("h_")
     notebook["study"] = pd.concat(parts, axis=1).assign(h_years=np.arange(80) % 17)

@@ -107,6 +107,14 @@ def test_subsamples_are_alike_in_all_tables_and_settings():
     assert set(sweep.dropped["label"]) == {"s0"}
 
 
+def test_subsamples_are_of_the_samples_however_the_tables_lie(genes):
+    options = {"grid": {"method": ["clr"]}, "runs": 2, "subsample": 0.5, "truth": genes.truth}
+    upright = cn.sweep(cn.gene_network, genes.expression, **options)
+    turned = cn.sweep(cn.gene_network, genes.expression.T, samples="columns", **options)
+    assert turned.n == upright.n == len(genes.expression) // 2
+    assert turned.table["f05"].tolist() == upright.table["f05"].tolist()
+
+
 def test_subsamples_ignore_row_order_and_storage(tmp_path):
     values = np.random.default_rng(0).random((40, 1))
     pd.DataFrame({"v": values[:, 0]}).to_csv(tmp_path / "a.csv", index=False)

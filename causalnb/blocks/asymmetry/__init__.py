@@ -12,7 +12,9 @@ from causalnb.blocks.asymmetry import linear
 from causalnb.blocks.asymmetry.arrays import Scores, cross, largest, take, unit, weighted
 from causalnb.blocks.asymmetry.linear import Canonical, Fit, Spectrum
 from causalnb.blocks.asymmetry.marginal import marginal_scores
+from causalnb.blocks.asymmetry.neighbours import distinct_pairs, nearby, screening
 from causalnb.blocks.asymmetry.scalar import Curve, scalar_scores
+from causalnb.blocks.columns import Links, most_relevant
 from causalnb.blocks.sample import Sample
 
 MAX_COLUMNS = 40
@@ -33,14 +35,18 @@ class Stack:
     raw: np.ndarray
     values: np.ndarray
     scores: np.ndarray
+    nearby: np.ndarray  # resample × pair × column × sample: the strongest links' neighbourhoods
 
 
-def stacks(sample: Sample, rows: np.ndarray) -> list[Stack]:
-    """Both blocks, of at most MAX_COLUMNS columns, on each set of `rows`."""
-    return [
-        Stack(*(unit(table[rows].mT.copy()) for table in (side.raw, side.values, side.scores)))
-        for side in sample.blocks
-    ]
+def stacks(sample: Sample, strongest: Links, rows: np.ndarray) -> list[Stack]:
+    """Both blocks on each set of `rows`, cut to the MAX_COLUMNS that matter most to the other."""
+    found, ends = [], distinct_pairs(strongest.x, strongest.y)
+    for whole, relevance, own in zip(sample.blocks, strongest.relevance, ends, strict=True):
+        kept = np.sort(most_relevant(relevance, MAX_COLUMNS))
+        tables = (unit(t[:, kept][rows].mT.copy()) for t in (whole.raw, whole.values, whole.scores))
+        around = nearby(whole.scores, own)[:, :, rows].transpose(2, 0, 1, 3)
+        found.append(Stack(*tables, around))  # type: ignore[call-arg]
+    return found
 
 
 def _from(start: int, stacked: Any) -> Any:
@@ -107,5 +113,7 @@ def asymmetry_scores(x: Stack, y: Stack) -> tuple[list[str], np.ndarray]:
         mirrored = {"onward": "back", "back": "onward"}.get(origin, origin)
         for way, suffix in enumerate((origin, mirrored)):
             add(way, "", dict(zip(scalar, means[:, way], strict=True)), suffix)
+    for way, scores in enumerate(screening(x.nearby, y.nearby)):
+        add(way, "screening/", scores, "links")
     names = list(both[0])
     return names, np.array([[scores[name] for name in names] for scores in both]).transpose(2, 0, 1)

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from causalnb.analyses import Input, analysis
-from causalnb.blocks.graph.edges import Edge, Known, acyclic, rule_edges, unresolved, weigh_edges
-from causalnb.blocks.graph.skeleton import Link, PairTest, find_skeleton
+from causalnb.blocks.graph.edges import Edge, acyclic, rule_edges, unresolved, weigh_edges
+from causalnb.blocks.graph.known import Known
+from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Left, Link, PairTest, find_skeleton
 from causalnb.blocks.methods import CITATIONS, assumptions, methods
 from causalnb.blocks.pair.options import (
     CONFIDENCE,
@@ -53,6 +54,8 @@ OPTIONS = Options(
     ),
 )
 Removed = dict[Link, tuple[str, float]]  # the reason and the p-value
+Analysed = tuple[list[Edge], dict[Link, Direction], Removed, dict[Link, Left]]
+_LEFT = ("left", "left_low", "left_high")
 
 
 @analysis(
@@ -108,18 +111,18 @@ def block_graph(
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load(tables, covariates, subjects, chosen)
         analyse = _every_pair if chosen["method"] == "drbm" else _direct_links
-        edges, pairs, removed = analyse(cleaned, known, chosen, seed)
+        found = analyse(cleaned, known, chosen, seed)
     if knowledge is not None:
         chosen = chosen | {"knowledge": as_knowledge(knowledge)}
-    return _result(cleaned, edges, pairs, removed, known, chosen, seed)
+    return _result(cleaned, found, known, chosen, seed)
 
 
 def _judge(
     cleaned: Cleaned, links: list[Link], options: dict[str, Any], seed: int
 ) -> tuple[dict[Link, DirectionScore], dict[Link, Direction]]:
     """Each link on its own, as `direction` sees it."""
-    pairs = run_tasks(examine, links, cleaned, options["method"], label="links")
-    leans = dict(zip(links, scores_of(pairs, options, seed), strict=True))
+    pairs = run_tasks(examine, links, cleaned, label="links")
+    scores = dict(zip(links, scores_of(pairs, options, seed), strict=True))
     notes: list[Any] = [
         *cleaned.notes,
         "This is the pair on its own; the graph also uses the other blocks.",
@@ -135,55 +138,51 @@ def _judge(
             pair.sample.dropped,
             [*notes, *pair.sample.steps],
         )
-        described[link] = describe(pair, leans[link], deciding, record)
-    return leans, described
+        described[link] = describe(pair, scores[link], deciding, record)
+    return scores, described
 
 
-def _every_pair(
-    cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int
-) -> tuple[list[Edge], dict[Link, Direction], Removed]:
-    leans, pairs = _judge(cleaned, list(combinations(known.names, 2)), options, seed)
+def _every_pair(cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int) -> Analysed:
+    scores, pairs = _judge(cleaned, list(combinations(known.names, 2)), options, seed)
     removed = {}
-    for link, lean in leans.items():
+    for link, score in scores.items():
         if known.excludes(link):
             removed[link] = "ruled out by knowledge", nan
-        elif (lean.strength or 0) <= options["threshold"] and not known.requires(link):
-            removed[link] = f"its strength, {lean.strength:.3f}, is under the threshold", nan
-    kept = {link: lean for link, lean in leans.items() if link not in removed}
-    return rule_edges(kept, known, "drbm"), pairs, removed
+        elif (score.strength or 0) <= options["threshold"] and not known.requires(link):
+            removed[link] = f"its strength, {score.strength:.3f}, is under the threshold", nan
+    kept = {link: score for link, score in scores.items() if link not in removed}
+    return rule_edges(kept, known, "drbm"), pairs, removed, {}
 
 
-def _direct_links(
-    cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int
-) -> tuple[list[Edge], dict[Link, Direction], Removed]:
-    findings = find_skeleton(cleaned, options["fdr"])
-    restored = unresolved(findings, known.names)
+def _direct_links(cleaned: Cleaned, known: Known, options: dict[str, Any], seed: int) -> Analysed:
+    tests = find_skeleton(cleaned, options["fdr"])
+    restored = unresolved(tests, known.names)
     removed = {}
-    for link, finding in findings.items():
-        if not (finding.direct or link in restored or known.requires(link)):
-            removed[link] = _why_unlinked(finding), finding.p_value
+    for link, test in tests.items():
+        if not (test.direct or link in restored or known.requires(link)):
+            removed[link] = _why_unlinked(test), test.p_value
         elif known.excludes(link):
-            removed[link] = "ruled out by knowledge, though the data link them", finding.p_value
-    leans, pairs = _judge(
-        cleaned, [link for link in findings if link not in removed], options, seed
-    )
+            removed[link] = "ruled out by knowledge, though the data link them", test.p_value
+    scores, pairs = _judge(cleaned, [link for link in tests if link not in removed], options, seed)
     if options["method"] == "auto":
-        edges = weigh_edges(cleaned, findings, leans, known, options["confidence"], seed)
+        edges = weigh_edges(cleaned, tests, scores, known, options["confidence"], seed)
     else:
-        edges = acyclic(rule_edges(leans, known, options["method"]), known, 1)
-    return edges, pairs, removed
+        edges = acyclic(rule_edges(scores, known, options["method"]), known, 1)
+    return edges, pairs, removed, {link: t.left for link, t in tests.items() if t.dependent}
 
 
-def _why_unlinked(finding: PairTest) -> str:
-    if finding.dependent:
-        return f"explained by {', '.join(finding.given)}"
-    return f"no evidence of dependence ({p_text(finding.marginal)})"
+def _why_unlinked(test: PairTest) -> str:
+    if test.dependent:
+        # Not significant is not zero.
+        doubt = "possibly " * (test.left.high > 2 * MOSTLY_EXPLAINED)
+        return f"{doubt}explained by {', '.join(test.given)}"
+    return f"no evidence of dependence ({p_text(test.marginal)})"
 
 
-def _edge_row(edge: Edge, pair: Direction) -> dict[str, Any]:
+def _edge_row(edge: Edge, pair: Direction, left: Left) -> dict[str, Any]:
     ends = (edge.source, edge.target) if edge.directed else (pair.x, pair.y)
     way = 1 if ends[0] == pair.x else -1
-    carrying = [" ~ ".join(map(str, (a, b)[::way])) for a, b, _ in pair.columns.to_numpy()[:3]]
+    carrying = [" ~ ".join(map(str, (a, b)[::way])) for a, b, *_ in pair.columns.to_numpy()[:3]]
     return {
         "source": ends[0],
         "target": ends[1],
@@ -194,7 +193,8 @@ def _edge_row(edge: Edge, pair: Direction) -> dict[str, Any]:
         "evidence": edge.evidence,
         "columns": "; ".join(carrying),
         "n": pair.n,
-    }
+        "ground": edge.ground if edge.directed else "",
+    } | dict(zip(_LEFT, left, strict=True))
 
 
 def _scores(
@@ -218,19 +218,16 @@ def _scores(
 
 
 def _result(
-    cleaned: Cleaned,
-    edges: list[Edge],
-    pairs: dict[Link, Direction],
-    removed: Removed,
-    known: Known,
-    options: dict[str, Any],
-    seed: int,
+    cleaned: Cleaned, found: Analysed, known: Known, options: dict[str, Any], seed: int
 ) -> CausalGraph:
-    rows = [_edge_row(e, pairs[min(e.source, e.target), max(e.source, e.target)]) for e in edges]
+    (edges, pairs, removed, left), unknown = found, Left(nan, nan, nan)
+    links = [(min(e.source, e.target), max(e.source, e.target)) for e in edges]
+    rows = [_edge_row(e, pairs[k], left.get(k, unknown)) for e, k in zip(edges, links, strict=True)]
     rows.sort(key=lambda row: (not row["directed"], row["source"], row["target"]))
+    table = edge_table(rows or {name: [] for name in ("columns", "n", "ground", *_LEFT)})
     gone = pd.DataFrame(
-        [(*link, *why) for link, why in removed.items()],
-        columns=["source", "target", "reason", "p_value"],
+        [(*link, *why, *left.get(link, unknown)) for link, why in removed.items()],
+        columns=["source", "target", "reason", "p_value", *_LEFT],
     )
     dropped = cleaned.dropped(known.names)
     dropped += [Dropped(*row) for pair in pairs.values() for row in pair.dropped.to_numpy()]
@@ -245,4 +242,4 @@ def _result(
     if not gone["reason"].str.startswith("no evidence").all():
         why_empty = "every pair is too weak or ruled out; see `removed`"
     scores = _scores(edges, pairs, removed, known)
-    return CausalGraph(record, edge_table(rows), scores, gone, tuple(pairs.values()), why_empty)
+    return CausalGraph(record, table, scores, gone, tuple(pairs.values()), why_empty)

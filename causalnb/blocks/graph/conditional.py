@@ -8,6 +8,7 @@ least squares, and what is left is exchangeable enough for the permutation test.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,18 @@ from causalnb.tables.order import standardise
 
 MOST_ROWS = 1024
 _COMPONENTS, _CURVES, _LANDMARKS = 12, 20, 96
-_SIGNAL_TO_NOISE = np.append(0, np.geomspace(0.03, 100, 12))
+_SIGNAL_TO_NOISE = np.append(0, np.geomspace(0.03, 1e5, 19))
 _TESTS = np.array([(0, 0), (0, 1), (1, 0)])
 _WEIGHTS = np.array([1, 0.15, 0.15])
+
+
+class Dependence(NamedTuple):
+    """A test of two blocks, given some others."""
+
+    p_value: float
+    size: float  # the correlation of their kernels, which is like a squared correlation
+    rows: int
+    influence: np.ndarray  # of each row or subject on the size; its squares sum to the variance
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,7 @@ class Conditioner:
         targets = self._blocks[name].components
         targets = targets - targets.mean(axis=0)
         errors = []
-        for ratio in _SIGNAL_TO_NOISE[1::2]:
+        for ratio in _SIGNAL_TO_NOISE[1:12:2]:
             smoother = axes * (ratio * sizes / (1 + ratio * sizes))
             leverage = np.vecdot(smoother, axes) + 1 / self.n
             misses = (targets - smoother @ (axes.T @ targets)) / (1 - leverage[:, None] + 1e-9)
@@ -124,16 +134,19 @@ class Conditioner:
             parts.append(Centred.of([factor(each[rows], design) for each in (plain, bent)]))
         return parts
 
-    def _test(self, a: str, b: str, given: Sequence[str]) -> tuple[float, float]:
-        """The p-value of a ⟂ b given these blocks, and the correlation of their kernels."""
+    def _test(self, a: str, b: str, given: Sequence[str]) -> Dependence:
         check_cancelled()
-        moments, size = np.zeros((3, len(_TESTS))), 1e-30
+        moments, scale, sums = np.zeros((3, len(_TESTS))), 1e-30, []
         adjusted = bool(given) or self._design is not None
         parts = zip(self._left(a, given), self._left(b, given), self._chunks, strict=True)
         for x, y, (_, starts) in parts:
             moments += null_moments(x, y, _TESTS, adjusted, starts)
-            size += np.sqrt(x.squares[0] * y.squares[0])
-        return combine(upper_tail(moments), _WEIGHTS), float(moments[0, 0] / size)
+            scale += np.sqrt(x.squares[0] * y.squares[0])
+            own = np.vecdot(x.matrices[0], y.matrices[0])
+            sums.append(own if starts is None else np.add.reduceat(own, starts))
+        terms = np.concatenate(sums) / scale
+        p_value = combine(upper_tail(moments), _WEIGHTS)
+        return Dependence(p_value, float(moments[0, 0] / scale), self.n, 2 * (terms - terms.mean()))
 
 
 def _rows_of(

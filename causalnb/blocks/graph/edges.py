@@ -1,25 +1,31 @@
-"""From the findings on pairs to a graph's edges: what is linked, which way, how surely, and why."""
+"""From the tests of pairs to a graph's edges: what is linked, which way, how surely, and why."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from math import isnan, nan
 
 import numpy as np
 from scipy.special import expit
 
-from causalnb.blocks.graph.odds import COLLIDER, DIRECT, collider_terms, direct_terms
-from causalnb.blocks.graph.orientation import KNOWN, Ancestry, Triple, beliefs
-from causalnb.blocks.graph.skeleton import Link, PairTest, Prepared, Tester
-from causalnb.blocks.pair.model import bounded
+from causalnb.blocks.graph.features import (
+    Triple,
+    carrier_features,
+    collider_features,
+    direct_features,
+    model,
+)
+from causalnb.blocks.graph.known import Known
+from causalnb.blocks.graph.orientation import KNOWN, Ancestry, beliefs
+from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Link, PairTest, Prepared, Tester
+from causalnb.blocks.pair.default import HIDDEN_CAUSE
 from causalnb.blocks.pair.verdict import chance_text
 from causalnb.blocks.sample import RESAMPLES, Cleaned
-from causalnb.blocks.score import DirectionScore
-from causalnb.errors import InputError
+from causalnb.blocks.score import DirectionScore, bounded
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks
-from causalnb.tables.knowledge import Constraints
 
+DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.3  # what is left of an asymmetry that is too doubtful to give an arrow by itself
 _SURELY_DEPENDENT, _CLEARLY_UNLINKED = 1e-4, 0.05  # p-values
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
@@ -36,201 +42,219 @@ class Edge:
     confidence: float  # that the arrow is right, even where it is not drawn
     stability: float
     evidence: str
+    ground: str = ""  # of an arrow
     exists: float = nan  # the chance that the link is direct, whichever way
+    barred: bool = False  # only what the user knows can give it a direction
 
 
-class Known:
-    """Knowledge, by the blocks' names."""
-
-    def __init__(self, rules: Constraints, names: Sequence[str]) -> None:
-        self.names = list(names)
-        positions = np.arange(len(names))
-        self.required = {(names[a], names[b]) for a, b in rules.required}
-        ruled_out = np.argwhere(rules.forbids(positions[:, None], positions))
-        self.forbidden = {(names[a], names[b]) for a, b in ruled_out}
-        ancestry = Ancestry(names)
-        for a, b in sorted(self.required):
-            if not ancestry.add(a, b, 1):
-                raise InputError(
-                    f"knowledge contradicts itself: {a} -> {b} closes a cycle of required arrows"
-                )
-        self.forbidden |= {(a, b) for a in names for b in names if ancestry.path(b, a)}
-
-    def requires(self, link: Link) -> bool:
-        """Whether the user asks for this link, in either direction."""
-        return link in self.required or link[::-1] in self.required
-
-    def excludes(self, link: Link) -> bool:
-        """Whether both directions are ruled out."""
-        return link in self.forbidden and link[::-1] in self.forbidden
-
-    def sign(self, link: Link) -> int:
-        """1 if only first → second is allowed, -1 if only the reverse, else 0."""
-        return (link[::-1] in self.forbidden) - (link in self.forbidden)
-
-
-def unresolved(findings: Mapping[Link, PairTest], names: Sequence[str]) -> list[Link]:
+def unresolved(tests: Mapping[Link, PairTest], names: Sequence[str]) -> list[Link]:
     """Explained links that stay, undirected, because the explanation cannot be trusted.
 
-    The test may have been blind; or two similar blocks have each explained away the other's link
-    to a third, and the strongest link keeps the graph from falling apart.
+    There may have been no fair test; or two similar blocks have each explained away the other's
+    link to a third, and the strongest link keeps the graph from falling apart.
     """
     part = {name: name for name in names}
-    restored = [link for link, finding in findings.items() if finding.untestable]
-    for link in sorted(findings, key=lambda k: (not findings[k].direct, findings[k].conditional)):
+    restored = [link for link, test in tests.items() if test.untestable]
+    for link in sorted(tests, key=lambda k: (not tests[k].direct, tests[k].conditional)):
         first, second = (part[name] for name in link)
-        if (
-            findings[link].direct or findings[link].marginal < _SURELY_DEPENDENT
-        ) and first != second:
+        if (tests[link].direct or tests[link].marginal < _SURELY_DEPENDENT) and first != second:
             part = {name: first if old == second else old for name, old in part.items()}
-            if not (findings[link].direct or findings[link].untestable):
+            if not (tests[link].direct or tests[link].untestable):
                 restored.append(link)
     return restored
 
 
-def unshielded(links: Sequence[Link], findings: Mapping[Link, PairTest]) -> list[Triple]:
-    """The triples whose ends the data clearly separate; a forbidden link is no such evidence."""
+def unshielded(
+    links: Sequence[Link], tests: Mapping[Link, PairTest], sound: set[Link]
+) -> list[Triple]:
+    """Triples of `sound` links whose ends the data separate, as a forbidden link does not."""
     triples = []
     for (i, first), (j, second) in combinations(enumerate(links), 2):
-        if (
-            (shared := set(first) & set(second))
-            and findings[first].direct
-            and findings[second].direct
-        ):
+        if (shared := set(first) & set(second)) and sound >= {first, second}:
             a, b = sorted(set(first) ^ set(second))
-            if (a, b) not in links and findings[a, b].p_value > _CLEARLY_UNLINKED:
+            if (a, b) not in links and tests[a, b].p_value > _CLEARLY_UNLINKED:
                 triples.append(Triple(i, j, shared.pop(), (a, b)))
     return triples
-
-
-def triple_terms(
-    tester: Tester, triple: Triple, links: Sequence[Link], findings: Mapping[Link, PairTest]
-) -> list[float]:
-    """Test a triple's ends, given what separates them, without and with its centre."""
-    others = [name for name in findings[triple.ends].given if name != triple.centre]
-    without, _, rows = tester.test(triple.ends, others)
-    within, _, _ = tester.test(triple.ends, [*others, triple.centre])
-    first, second = (findings[links[k]].size for k in (triple.first, triple.second))
-    return collider_terms(without, within, rows * first * second)
 
 
 def _retest(
     resample: tuple[int, int] | None,
     cleaned: Cleaned,
     prepared: Prepared,
-    findings: Mapping[Link, PairTest],
+    tests: Mapping[Link, PairTest],
     links: list[Link],
     triples: list[Triple],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The triples' odds, and which links pass their hardest test, on all rows or on a resample."""
     tester = Tester(cleaned, prepared, resample)
+    odds = [model("collider").log_odds(collider_features(tester, t, links, tests)) for t in triples]
+    held = [tester.test(link, tests[link].given).p_value < 0.05 for link in links]
     # One orientation of a triple in four is a collider, which the beliefs know already.
-    odds = [COLLIDER @ triple_terms(tester, t, links, findings) + np.log(3) for t in triples]
-    held = [tester.test(link, findings[link].given)[0] < 0.05 for link in links]
-    return np.clip(odds, -_COLLIDER_CAP, _COLLIDER_CAP), np.array(held, dtype=bool)
+    return np.clip(np.add(odds, np.log(3)), -_COLLIDER_CAP, _COLLIDER_CAP), np.array(held, bool)
 
 
 @stage
 def _retests(
-    cleaned: Cleaned, findings: Mapping[Link, PairTest], links: list[Link], seed: int
-) -> tuple[list[Triple], list[tuple[np.ndarray, np.ndarray]]]:
-    triples = unshielded(links, findings)
-    shared: tuple = cleaned, {}, findings, links, triples
-    whole = _retest(None, *shared)
-    runs = [(which, seed) for which in range(RESAMPLES)]
-    return triples, [whole, *run_tasks(_retest, runs, *shared, label="resamples")]
+    cleaned: Cleaned,
+    tests: Mapping[Link, PairTest],
+    links: list[Link],
+    triples: list[Triple],
+    seed: int,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    shared: tuple = cleaned, {}, tests, links, triples
+    whole, runs = _retest(None, *shared), [(which, seed) for which in range(RESAMPLES)]
+    return [whole, *run_tasks(_retest, runs, *shared, label="resamples")]
+
+
+@stage
+def _carriers(
+    cleaned: Cleaned, tests: Mapping[Link, PairTest], links: list[Link], roots: list[str]
+) -> dict[Link, dict[str, float]]:
+    """For each link and each root that goes with both ends: the log odds that the first carries."""
+    tester, found = Tester(cleaned, {}), {link: dict[str, float]() for link in links}
+    for link, root in product(links, roots):
+        ends = [(min(root, name), max(root, name)) for name in link if name not in roots]
+        if (
+            len(ends) == 2
+            and all(tests[end].dependent for end in ends)
+            and tester.can_test(root, *link)
+        ):
+            found[link][root] = float(
+                model("carrier").log_odds(carrier_features(tester, root, link))
+            )
+    return found
 
 
 def weigh_edges(
     cleaned: Cleaned,
-    findings: Mapping[Link, PairTest],
-    leans: Mapping[Link, DirectionScore],
+    tests: Mapping[Link, PairTest],
+    scores: Mapping[Link, DirectionScore],
     known: Known,
     least: float,
     seed: int,
 ) -> list[Edge]:
-    """Edges from knowledge, colliders, asymmetry and propagation, each with its chance."""
-    links = list(leans)
-    triples, [(colliders, _), *resampled] = _retests(cleaned, findings, links, seed)
-    trust = np.array([_DOUBTED if lean.doubt else 1.0 for lean in leans.values()])
+    """Edges from the design, colliders, asymmetry and propagation, each with its chance."""
+    links = list(scores)
+    sound = {link for link in links if tests[link].direct and not scores[link].overlap}
+    carriers = _carriers(cleaned, tests, links, known.roots)
+    # A root's own triple is judged as a question of carrying, which allows for noisy mediators.
+    triples = [
+        t
+        for t in unshielded(links, tests, sound)
+        if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
+    ]
+    (colliders, _), *resampled = _retests(cleaned, tests, links, triples, seed)
+    trust = np.array([_DOUBTED if score.doubt else 1.0 for score in scores.values()])
+    design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
     fixed = KNOWN * np.array([known.sign(link) for link in links])
 
-    def odds(scores: list[float], colliders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return beliefs(links, np.where(fixed, fixed, trust * scores), triples, colliders)
+    def odds(own: list[float], colliders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return beliefs(links, np.where(fixed, fixed, trust * own + design), triples, colliders)
 
-    total, parts = odds([lean.score for lean in leans.values()], colliders)
-    again = [
-        held
-        & (
-            odds([lean.resampled[run % len(lean.resampled)] for lean in leans.values()], each)[0]
-            * total
-            > 0
-        )
-        for run, (each, held) in enumerate(resampled)
-    ]
+    total, parts = odds([score.score for score in scores.values()], colliders)
+    again = []
+    for run, (each, held) in enumerate(resampled):
+        own = [score.resampled[run % len(score.resampled)] for score in scores.values()]
+        again.append(held & (odds(own, each)[0] * total > 0))
     edges = []
-    for k, (link, lean) in enumerate(leans.items()):
-        way = 1 if total[k] >= 0 else -1
-        terms = direct_terms(findings[link].p_value, findings[link].left, lean.hidden_cause)
-        exists = 1.0 if known.requires(link) else min(0.99, float(expit(DIRECT @ terms)))
-        chance = exists * (1.0 if fixed[k] else float(expit(bounded(abs(total[k])))))
-        reasons = []
-        if way * trust[k] * lean.score > _WORTH_NAMING:
-            reasons.append(f"asymmetry ({chance_text(lean.chance)})")
-        reasons += _triple_reasons(k, triples, way * parts, colliders)
-        drawn = chance >= least and findings[link].direct
-        evidence = "; ".join(reasons or ["weak signs that agree"])
-        if not drawn:
-            evidence = _why_undecided(findings[link], lean)
-        stability = float(np.mean([run[k] for run in again]))
+    for k, (link, score) in enumerate(scores.items()):
+        way, test = 1 if total[k] >= 0 else -1, tests[link]
         source, target = link[::way]
-        edge = Edge(source, target, drawn, chance, stability, evidence, exists)
-        edges.append(_with_knowledge(edge, known))
+        direct = float(model("direct").chance(direct_features(test, score.hidden_cause)))
+        exists = 1.0 if known.requires(link) else min(0.99, direct)
+        chance = exists * (1.0 if fixed[k] else float(expit(bounded(abs(total[k])))))
+        grounds = [
+            (
+                way * design[k],
+                DESIGN,
+                f"{source} carries the effect of {' and '.join(carriers[link])} to {target}",
+            ),
+            _best_triple(k, triples, way * parts, colliders),
+            (
+                way * trust[k] * score.relation,
+                ASYMMETRY,
+                f"asymmetry ({chance_text(score.chance)})",
+            ),
+        ]
+        grounds = sorted((each for each in grounds if each[0] > _WORTH_NAMING), reverse=True)
+        # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
+        doubted = (
+            score.confounded and not score.is_arrow(least) and way * design[k] <= _WORTH_NAMING
+        )
+        barred = score.overlap or doubted
+        opposed = way * score.score < 0 and score.is_arrow(least)
+        edge = Edge(source, target, False, chance, float(np.mean([run[k] for run in again])), "")
+        if chance >= least and test.direct and grounds and not (barred or opposed):
+            evidence = "; ".join(words for _, _, words in grounds)
+            if not score.is_arrow(least):
+                evidence += "; the pair on its own leaves the direction open"
+            edge = replace(edge, directed=True, evidence=evidence, ground=grounds[0][1])
+        else:
+            edge = replace(
+                edge, evidence=_why_undecided(test, score, opposed, doubted and chance >= least)
+            )
+        edge = _with_knowledge(
+            replace(edge, exists=exists, barred=barred or opposed or not test.direct), known, score
+        )
+        if test.direct and test.left.share < MOSTLY_EXPLAINED:
+            held_fixed = f"; possibly indirect: given {', '.join(test.given)}, {test.left}"
+            edge = replace(edge, evidence=edge.evidence + held_fixed)
+        edges.append(edge)
     return acyclic(edges, known, least)
 
 
-def _triple_reasons(
+def _best_triple(
     link: int, triples: Sequence[Triple], support: np.ndarray, colliders: np.ndarray
-) -> list[str]:
-    """The triple that does most for a link's direction, in words."""
+) -> tuple[float, str, str]:
+    """What the triples add to a link's direction, and the one that adds most, in words."""
     backing = [
-        (support[t, end], t)
+        (round(support[t, end], 6), -t)
         for t, triple in enumerate(triples)
         for end in (0, 1)
-        if (triple.first, triple.second)[end] == link and support[t, end] > _WORTH_NAMING
+        if triple[end] == link
     ]
     if not backing:
-        return []
-    best = max(backing, key=lambda found: round(found[0], 6))[1]
-    (a, b), centre = triples[best].ends, triples[best].centre
+        return 0.0, STRUCTURE, ""
+    (_, _, centre, (a, b)), odds = (
+        triples[best := -max(backing)[1]],
+        sum(part for part, _ in backing),
+    )
     if colliders[best] > 0:
-        return [f"collider {a} → {centre} ← {b}"]
-    return [f"propagation: {centre} is no collider between {a} and {b}"]
+        return odds, STRUCTURE, f"collider {a} → {centre} ← {b}"
+    return odds, STRUCTURE, f"propagation: {centre} is no collider between {a} and {b}"
 
 
-def _why_undecided(finding: PairTest, lean: DirectionScore) -> str:
-    if not finding.direct:
-        return f"linked directly or through {', '.join(finding.given)}: the data cannot tell which"
-    return f"linked, but {lean.doubt or 'the evidence on the direction is too weak'}"
+def _why_undecided(test: PairTest, score: DirectionScore, opposed: bool, doubted: bool) -> str:
+    if not test.direct:
+        return f"linked directly or through {', '.join(test.given)}: the data cannot tell which"
+    if doubted:
+        return f"linked, but {HIDDEN_CAUSE}; {score.remedy}"
+    if opposed:
+        return "linked, but the pair on its own and the rest of the graph point opposite ways"
+    return (
+        f"linked, but {score.doubt or 'the evidence on the direction is too weak'}; {score.remedy}"
+    )
 
 
-def _with_knowledge(edge: Edge, known: Known) -> Edge:
-    link = edge.source, edge.target
+def _with_knowledge(edge: Edge, known: Known, score: DirectionScore) -> Edge:
+    link = min(edge.source, edge.target), max(edge.source, edge.target)
     if not (way := known.sign(link)):
         return edge
     source, target = link[::way]
     why = "required" if known.requires(link) else "known: the other direction is ruled out"
-    return replace(edge, source=source, target=target, directed=True, evidence=why)
+    if way * score.score < 0 and score.is_arrow(0.85):
+        why += "; the pair on its own points the other way"
+    return replace(edge, source=source, target=target, directed=True, evidence=why, ground=DESIGN)
 
 
-def rule_edges(leans: Mapping[Link, DirectionScore], known: Known, method: str) -> list[Edge]:
+def rule_edges(scores: Mapping[Link, DirectionScore], known: Known, method: str) -> list[Edge]:
     """Edges by one uncalibrated rule, and by knowledge."""
     edges = []
-    for link, lean in leans.items():
-        why = lean.doubt or f"the {method} rule alone"
-        source, target = link if lean.score >= 0 else link[::-1]
-        edge = Edge(source, target, not lean.doubt, nan, lean.stability, why)
-        edges.append(_with_knowledge(edge, known))
+    for link, score in scores.items():
+        why = score.doubt or f"the {method} rule alone"
+        source, target = link if score.score >= 0 else link[::-1]
+        edge = Edge(source, target, not score.doubt, nan, score.stability, why, ASYMMETRY)
+        edges.append(_with_knowledge(edge, known, score))
     return edges
 
 
@@ -252,7 +276,9 @@ def acyclic(edges: Sequence[Edge], known: Known, least: float) -> list[Edge]:
         settled.append(edge)
     for position, edge in enumerate(settled):
         implied = ancestry.path(edge.source, edge.target) * edge.exists
-        if not edge.directed and implied >= least:
+        if not (edge.directed or edge.barred) and implied >= least:
             why = "propagation: the other direction would close a cycle"
-            settled[position] = replace(edge, directed=True, confidence=implied, evidence=why)
+            settled[position] = replace(
+                edge, directed=True, confidence=implied, evidence=why, ground=STRUCTURE
+            )
     return settled

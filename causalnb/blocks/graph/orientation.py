@@ -6,26 +6,16 @@ a likely collider draws both arrows in, and an arrow into a non-collider pushes 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from causalnb.blocks.graph.features import Triple
 from causalnb.blocks.graph.skeleton import Link
 
 KNOWN = 30.0  # log odds that nothing outweighs
 _ROUNDS = 40
 # Triples that share a link rest on much the same evidence, so their sum is held within this.
 _TRIPLES_CAP = 5.0
-
-
-@dataclass(frozen=True)
-class Triple:
-    """Two links, by position, that meet at `centre` and whose other ends are not linked."""
-
-    first: int
-    second: int
-    centre: str
-    ends: Link
 
 
 def beliefs(

@@ -1,15 +1,16 @@
 """Which blocks are directly linked, and which unlinked pairs meet in a collider."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from causalnb.blocks.columns import links
-from causalnb.blocks.dependence import dependence_p_value
-from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner
+from causalnb.blocks.dependence import column_p_values, dependence_p_value
+from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner, Dependence
 from causalnb.blocks.sample import Cleaned
 from causalnb.errors import InputError
 from causalnb.runtime.stages import stage
@@ -19,7 +20,21 @@ from causalnb.statistics.discoveries import discoveries
 Link = tuple[str, str]  # two names, in order
 Prepared = dict[tuple[str, ...], tuple | None]
 _MOST_GIVEN = 3
+#: With less than this share of it left, a link is mostly explained.
+MOSTLY_EXPLAINED = 0.35
+_TRIOS = 12
 _CLEARLY_EXPLAINED = 0.2  # a p-value at which the search for a better explanation stops
+
+
+class Left(NamedTuple):
+    """The share of a link that other blocks leave, with its 95% interval."""
+
+    share: float = 1.0
+    low: float = 1.0
+    high: float = 1.0
+
+    def __str__(self) -> str:
+        return f"{self.share:.0%} of it is left ({self.low:.0%} to {self.high:.0%})"
 
 
 @dataclass(frozen=True)
@@ -31,9 +46,9 @@ class PairTest:
     size: float = 0.0  # the correlation of the two blocks' kernels
     given: tuple[str, ...] = ()  # the blocks that explain most of it
     conditional: float = 0.0  # the p-value with those held fixed
-    left: float = 1.0  # the share of the size that they leave
+    left: Left = Left()  # noqa: RUF009
     explained: bool = False
-    untestable: bool = False  # they determine one of the two, or gaps forbid a test
+    untestable: bool = False  # they determine a block of categories, or gaps forbid a test
 
     @property
     def direct(self) -> bool:
@@ -85,21 +100,48 @@ class Tester:
         return self._for(*names) is not None
 
     def determines(self, given: tuple[str, ...], name: str) -> bool:
-        """Whether these blocks leave next to nothing of another. Categories are easier to hit."""
+        """Whether these blocks all but name the categories of another, so that nothing is left."""
+        if "number" in self._cleaned.blocks[name].raw.kinds:
+            return False
         conditioner = self._for(name, *given)
-        limit = 0.97 if "number" in self._cleaned.blocks[name].raw.kinds else 0.85
-        return conditioner is not None and conditioner.determined(name, given) > limit
+        return conditioner is not None and conditioner.determined(name, given) > 0.85
 
-    def test(self, link: Link, given: Iterable[str]) -> tuple[float, float, int]:
-        """The p-value, the size of the dependence, and the number of rows."""
+    def test(self, link: Link, given: Iterable[str], rows_of: Iterable[str] = ()) -> Dependence:
+        """The two blocks with the `given` ones held fixed, on rows that `rows_of` have too."""
         held = tuple(sorted(given))
-        conditioner = self._for(*link, *held)
-        return (*conditioner.test(*link, held), conditioner.n) if conditioner else (0.0, 1.0, 1)
+        conditioner = self._for(*link, *held, *rows_of)
+        return conditioner.test(*link, held) if conditioner else Dependence(0, 1, 1, np.zeros(1))
+
+    def left(self, link: Link, given: tuple[str, ...]) -> Left:
+        """How much of a link is left with these blocks held fixed, with a jackknife interval."""
+        before, after = self.test(link, (), given), self.test(link, given)
+        size = max(before.size, 1e-3)
+        share = float(np.clip(after.size / size, 0, 1))
+        reach = 1.96 * float(np.linalg.norm(after.influence - share * before.influence)) / size
+        return Left(share, max(0.0, share - reach), min(1.0, share + reach))
+
+    def carried(self, root: str, link: Link) -> np.ndarray:
+        """For the columns that go most with a root and with each other: how much more of the
+        root's link to the first is left given the second than the other way round."""
+        sample = self._cleaned.sample([root, *link], as_measured=True).for_tests()
+        strongest = links(replace(sample, blocks=sample.blocks[1:]))
+        causes, x, y = (block.scores for block in sample.blocks)
+        to_x, to_y = (
+            b[:, at].T @ causes / sample.n for b, at in ((x, strongest.x), (y, strongest.y))
+        )
+        best = np.arange(len(to_x)), np.argmax((to_x**2 + to_y**2).round(10), axis=1)
+        to_x, to_y, r = to_x[best], to_y[best], strongest.correlation
+        trios = np.argsort(-np.abs(r * to_x * to_y).round(10), kind="stable")[:_TRIOS]
+        shares = [
+            np.clip((own - r * other) / (own + 1e-12) / np.sqrt(1.001 - r * r), -1, 1) ** 2
+            for own, other in ((to_x, to_y), (to_y, to_x))
+        ]
+        return np.asarray((shares[0] - shares[1])[trios])
 
 
 def _marginal(link: Link, cleaned: Cleaned) -> float:
     sample = cleaned.sample(link).for_tests()
-    return dependence_p_value(sample, links(sample))
+    return dependence_p_value(sample, column_p_values(sample, links(sample)))
 
 
 @stage
@@ -117,8 +159,8 @@ def find_skeleton(cleaned: Cleaned, fdr: float) -> dict[Link, PairTest]:
         (link, float(p), bool(dependent[link]), sorted(near[link[0]] & near[link[1]]))
         for link, p in zip(pairs, p_values, strict=True)
     ]
-    findings = run_tasks(_explain, jobs, Tester(cleaned, {}), label="indirect links", local=True)
-    return dict(zip(pairs, findings, strict=True))
+    tests = run_tasks(_explain, jobs, Tester(cleaned, {}), label="indirect links", local=True)
+    return dict(zip(pairs, tests, strict=True))
 
 
 def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTest:
@@ -126,7 +168,7 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
     link, marginal, dependent, candidates = job
     if not dependent:
         return PairTest(marginal, dependent)
-    alone, full_size, rows = tester.test(link, ())
+    alone, full_size, rows, _ = tester.test(link, ())
     too_faint = rows == MOST_ROWS and alone > 1e-4  # to show in the rows that these tests use
     if too_faint or not candidates:
         return PairTest(marginal, dependent, full_size)
@@ -141,9 +183,10 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
         name = max(tried, key=lambda each: tried[each][0])
         if given and tried[name][0] <= best and tried[name][1] >= size:
             break
-        given, (best, size, rows) = (*given, name), tried[name]
-    given, left = tuple(sorted(given)), size / max(full_size, 1e-3)
+        given, (best, size, rows, _) = (*given, name), tried[name]
+    given = tuple(sorted(given))
+    left = tester.left(link, given)
     # With many rows, the least misfit of the regression is significant: then the size decides.
-    explained = best > min(0.02, 1 / rows) or (size < 0.01 and left < 0.05)
+    explained = best > min(0.02, 1 / rows) or (size < 0.01 and left.share < 0.05)
     untestable = explained and any(tester.determines(given, name) for name in link)
     return PairTest(marginal, dependent, full_size, given, best, left, explained, untestable)

@@ -78,7 +78,7 @@ def direction(
     chosen, seed = OPTIONS.resolve({"method": method, **options}), SEED.check(seed)
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load({a: x, b: y}, covariates, subjects, chosen)
-        pair = examine((a, b), cleaned, chosen["method"])
+        pair = examine((a, b), cleaned)
         [lean] = scores_of([pair], chosen, seed)
         sample = pair.sample
         record = Record.of(

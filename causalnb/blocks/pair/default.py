@@ -1,100 +1,103 @@
-"""The default method: asymmetry scores on resamples, weighed by a calibrated model."""
-
-from collections.abc import Sequence
+"""The default method: asymmetry scores on resamples, weighed by calibrated models."""
 
 import numpy as np
 from scipy.special import expit
 
 from causalnb.blocks.asymmetry import MAX_ROWS, asymmetry_scores, stacks
-from causalnb.blocks.pair.model import Model, bounded, scaled_inputs, shipped_model, strangeness
-from causalnb.blocks.published.rules import sokolovska_scores
+from causalnb.blocks.columns import Links
+from causalnb.blocks.pair.model import PairModels, both_orders
 from causalnb.blocks.sample import RESAMPLES, Sample
-from causalnb.blocks.score import DirectionScore, agreement, instability
+from causalnb.blocks.score import DirectionScore, agreement, bounded, instability
 from causalnb.runtime.stages import stage
-from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.resampling import resamples
 
-HIDDEN_CAUSE = 0.7  # above this chance of a hidden common cause, there is no arrow
+LEAST_RELATION = 1.0  # the log odds that an arrow needs from the relation itself
+_LIKELY_HIDDEN = 0.8
+_MANY_SAMPLES = 300
+HIDDEN_CAUSE = "a common cause that was not measured could give the same picture"
+LOOKS = "looks of the columns"
 MEASURES = {
-    "within": "correlation within blocks",
-    "conditioning": "correlation left after conditioning",
-    "explained": "explained variance",
-    "alignment": "alignment with main axes",
-    "trace": "trace condition",
-    "noise": "independence of the noise",
-    "non-gaussian": "non-Gaussianity",
-    "igci": "IGCI",
-    "reci": "RECI",
-    "additive": "additive noise",
-    "location-scale": "location-scale noise",
-    "shape": "shape of the columns",
-    "ties": "ties and levels",
+    "correlation left after conditioning": ("within", "conditioning"),
+    "screening off of neighbours": ("screening",),
+    "explained variance": ("explained", "size"),
+    "alignment with main axes": ("alignment",),
+    "trace condition": ("trace",),
+    "independence of the noise": ("noise",),
+    "non-Gaussianity": ("non-gaussian", "shape"),
+    "IGCI": ("igci", "ties"),
+    "RECI": ("reci",),
+    "additive noise": ("additive",),
+    "location-scale noise": ("location-scale",),
 }
 
 
 @stage
-def resampled_scores(sample: Sample, seed: int) -> np.ndarray:
-    """The asymmetry scores, as resample × order × score."""
-    count = RESAMPLES if sample.n < 300 else RESAMPLES // 2  # large resamples differ less
+def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[list[str], np.ndarray]:
+    """The names of the asymmetry scores, and their values as resample × order × score."""
+    count = RESAMPLES if sample.n < _MANY_SAMPLES else RESAMPLES // 2  # large resamples differ less
     rows = resamples(sample.n, sample.subjects, count, MAX_ROWS, np.random.default_rng(seed))
-    return asymmetry_scores(*stacks(sample, rows))[1]
-
-
-def drbm_votes(samples: Sequence[Sample], seed: int) -> list[float]:
-    """The paper's vote, in a single run."""
-    return [lean.score for lean in sokolovska_scores(samples, {"runs": 1}, seed)]
-
-
-def default_scores(samples: Sequence[Sample], seed: int) -> list[DirectionScore]:
-    """The default method's lean for each pair of blocks."""
-    scores = run_tasks(resampled_scores, samples, seed, label="asymmetries")
-    cases = zip(scores, drbm_votes(samples, seed), map(_share_a_column, samples), strict=True)
-    return [weigh(shipped_model(), *case) for case in cases]
-
-
-def _share_a_column(sample: Sample) -> bool:
-    x, y = (side.raw for side in sample.blocks)
-    return bool(np.abs(x.T @ y).max() > len(x) * (1 - 1e-9))
+    return asymmetry_scores(*stacks(sample, strongest, rows))
 
 
 def weigh(
-    model: Model, scores: np.ndarray, vote: float, share_a_column: bool = False
+    models: PairModels, names: list[str], scores: np.ndarray, rows: int, overlap: bool = False
 ) -> DirectionScore:
-    """What `model` makes of one pair's scores."""
-    inputs = scaled_inputs(scores, model.scaling)
-    parts, hidden_odds = model.parts(inputs, vote)
-    hidden_cause = float(expit(hidden_odds.mean()))
-    resampled = parts @ model.weights
-    score = round(float(bounded(resampled.mean())), 10) + 0.0
-    stability = agreement(score, resampled)
-    doubt = instability(stability)
-    if share_a_column:
-        doubt = "both blocks hold the same column"
-    elif strangeness(inputs).mean() > model.strangeness:
-        doubt = "these data are unlike any that the method was trained on"
-    elif hidden_cause > HIDDEN_CAUSE:
-        doubt = "both look like effects of something that was not measured"
-    measures = _measures(model, inputs.mean(axis=0), score)
-    measures["DRBM vote"] = vote, float(model.weights[-1] * vote) + 0.0
-    chances = {"probability": float(expit(score)), "hidden_cause": hidden_cause}
+    """What the models make of one pair's scores. With `overlap`, a column is in both blocks."""
+    terms = models.calibration.terms(models.evidence(names, scores))
+    resampled, relation = terms["relation"] + terms["tilt"], float(terms["relation"].mean())
+    score = round(float(bounded(resampled.mean())), 8) + 0.0
+    stability, hidden_cause = (
+        agreement(score, resampled),
+        models.chance_of_hidden_cause(names, scores),
+    )
+    own = relation * np.sign(score)
+    doubts = {
+        "both blocks hold the same column": overlap,
+        HIDDEN_CAUSE: hidden_cause > _LIKELY_HIDDEN,
+        "the way they relate does not show a direction": own < LEAST_RELATION,
+    }
+    doubt = next(filter(doubts.get, doubts), instability(stability))
+    remedy = "a stated design would settle it"
+    if overlap:
+        remedy = "take it out of one, or pass it as a covariate"
+    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and hidden_cause <= _LIKELY_HIDDEN:
+        remedy = "more samples or a stated design could settle it"
+    measures = _measures(models, names, scores.mean(axis=0), relation)
+    measures[LOOKS] = (float(terms["tilt"].mean()),) * 2
+    shrink = score / (float(resampled.mean()) or 1)
     return DirectionScore(
-        score, stability, doubt, measures, resampled=bounded(resampled), **chances
+        score,
+        stability,
+        doubt,
+        {
+            name: (round(alone, 7), round(share * shrink, 7))
+            for name, (alone, share) in measures.items()
+        },
+        probability=float(expit(score)),
+        resampled=bounded(resampled),
+        hidden_cause=hidden_cause,
+        overlap=overlap,
+        remedy=remedy,
+        relation=relation,
     )
 
 
-def _measures(model: Model, inputs: np.ndarray, score: float) -> dict[str, tuple[float, float]]:
-    """Each measure's log odds on its own, and its share of the score.
+def _measures(
+    models: PairModels, names: list[str], scores: np.ndarray, total: float
+) -> dict[str, tuple[float, float]]:
+    """Each measure's log odds on its own, and its share of the relation's.
 
     A measure is switched off by making it the same both ways. Its share is the mean of what it
-    gives alone and what the rest lose without it, scaled so that the shares sum to the score.
+    gives alone and what the rest lose without it, scaled so that the shares sum to the total.
     """
-    kinds = np.array([name.partition("/")[0] for name in model.names.tolist()])
-    own = np.array([kinds == measure for measure in MEASURES])
-    asymmetric = np.vstack([own, ~own, np.ones_like(own[0])])
-    masks = np.hstack([asymmetric, np.ones_like(asymmetric)])
-    odds = model.parts(inputs * masks[:, None, :], 0.0)[0] @ model.weights
+    kinds = np.array([name.partition("/")[0] for name in names])
+    own = np.array([np.isin(kinds, some) for some in MEASURES.values()])
+    switched_on = np.vstack([own, ~own, np.ones_like(own[0])])[:, None]
+    odds = np.subtract(
+        *both_orders(models.relation, names, np.where(switched_on, scores, scores.mean(axis=0)))
+    )
+    odds = models.calibration.terms({"relation": odds, "tilt": 0.0})["relation"]
     alone, without = odds[:-1].reshape(2, -1)
     shares = (alone + odds[-1] - without) / 2
-    shares += (score - shares.sum()) * np.abs(shares) / (np.abs(shares).sum() + 1e-12)
-    rows = zip(bounded(alone).round(8).tolist(), shares.round(8).tolist(), strict=True)
-    return dict(zip(MEASURES.values(), rows, strict=True))
+    shares += (total - shares.sum()) * np.abs(shares) / (np.abs(shares).sum() + 1e-12)
+    return dict(zip(MEASURES, zip(alone.tolist(), shares.tolist(), strict=True), strict=True))

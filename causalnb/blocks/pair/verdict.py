@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.blocks.asymmetry import MAX_COLUMNS
-from causalnb.blocks.columns import Links, links, narrowed, summaries
-from causalnb.blocks.dependence import dependence_p_value
-from causalnb.blocks.pair.default import default_scores
+from causalnb.blocks.columns import Links, links, share_a_column, summaries
+from causalnb.blocks.dependence import column_p_values, dependence_p_value
+from causalnb.blocks.pair.default import resampled_scores, weigh
+from causalnb.blocks.pair.model import shipped_models
 from causalnb.blocks.published.rules import rule_score, sokolovska_scores
 from causalnb.blocks.sample import Cleaned, Sample
 from causalnb.blocks.score import DirectionScore
@@ -18,6 +18,8 @@ from causalnb.measures.covariance import distance_correlation
 from causalnb.results.base import Record
 from causalnb.results.direction import BACKWARD, FORWARD, INDEPENDENT, UNDECIDED, Direction
 from causalnb.runtime.stages import stage
+from causalnb.runtime.tasks import run_tasks
+from causalnb.statistics.discoveries import q_values
 
 _SHOWN_POINTS, _SHOWN_COLUMNS, _STRENGTH_ROWS = 500, 10, 1000
 
@@ -30,35 +32,51 @@ class Pair:
     links: Links
     p_value: float
     strength: float  # the bias-corrected distance correlation of the normal scores
-
-
-def examine(names: tuple[str, str], cleaned: Cleaned, method: str) -> Pair:
-    """Test two blocks for dependence, and keep what `method` needs of them."""
-    return _examine(names, cleaned, MAX_COLUMNS if method == "auto" else None)
+    columns: pd.DataFrame  # the pairs that carry it: x, y, correlation, q_value
+    overlap: bool  # both blocks hold the same column
 
 
 @stage
-def _examine(names: tuple[str, str], cleaned: Cleaned, most_columns: int | None) -> Pair:
+def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
+    """Test two blocks for dependence."""
     sample = cleaned.sample(names)
     strongest, tested = links(sample), sample.for_tests()
-    p_value = dependence_p_value(tested, strongest if tested is sample else links(tested))
+    carrying = strongest if tested is sample else links(tested)
+    p_values = column_p_values(tested, carrying)
     rows = np.random.default_rng(0).permutation(sample.n)[:_STRENGTH_ROWS]
-    x, y = (side.scores[rows] for side in sample.blocks)
-    squared = distance_correlation(x, y, unbiased=True)
-    if most_columns is not None:
-        sample, strongest = narrowed(sample, strongest, most_columns)
-    sample = replace(sample, steps=tested.steps)
-    return Pair(sample, strongest, p_value, float(np.sqrt(max(squared, 0))))
+    (x, y), top = sample.blocks, slice(_SHOWN_COLUMNS)
+    squared = distance_correlation(x.scores[rows], y.scores[rows], unbiased=True)
+    columns = pd.DataFrame(
+        {
+            "x": x.columns[carrying.x[top]],
+            "y": y.columns[carrying.y[top]],
+            "correlation": carrying.correlation[top],
+            "q_value": q_values(p_values, sample.column_pairs)[top],
+        }
+    )
+    return Pair(
+        replace(sample, steps=tested.steps),
+        strongest,
+        dependence_p_value(tested, p_values),
+        float(np.sqrt(max(squared, 0))),
+        columns,
+        share_a_column(cleaned.study.blocks[x.name], cleaned.study.blocks[y.name], columns),
+    )
 
 
 def scores_of(pairs: Sequence[Pair], options: Mapping[str, Any], seed: int) -> list[DirectionScore]:
-    """The chosen method's lean for each pair."""
+    """The chosen method's score for each pair."""
     samples = [pair.sample for pair in pairs]
     if options["method"] == "auto":
-        return default_scores(samples, seed)
+        return run_tasks(_default_score, pairs, seed, label="asymmetries")
     if options["method"] == "drbm":
         return sokolovska_scores(samples, options, seed)
     return [rule_score(sample, options, seed) for sample in samples]
+
+
+def _default_score(pair: Pair, seed: int) -> DirectionScore:
+    names, scores = resampled_scores(pair.sample, pair.links, seed)
+    return weigh(shipped_models(), names, scores, pair.sample.n, pair.overlap)
 
 
 def p_text(p_value: float) -> str:
@@ -79,7 +97,7 @@ def _verdict(pair: Pair, lean: DirectionScore, options: Mapping[str, Any]) -> tu
         doubt = f"the likelier direction has a chance of only {chance:.0%}"
     if doubt:
         linked = f"they are linked ({p_text(pair.p_value)}), but " * (options["method"] != "drbm")
-        return UNDECIDED, linked + doubt
+        return UNDECIDED, linked + doubt + f"; {lean.remedy}" * (options["method"] == "auto")
     reason = f"by the {options['method']} rule alone, which is often wrong on real data"
     if options["method"] == "auto":
         reason = f"this direction has a chance of {chance_text(chance)} if one drives the other"
@@ -93,12 +111,6 @@ def _evidence(lean: DirectionScore, x: str, y: str) -> pd.DataFrame:
     favours = words[np.sign(values.round(8)).astype(int) + 1]
     names = [name for name, _ in rows]
     return pd.DataFrame({"measure": names, "value": values, "favours": favours, "weight": weights})
-
-
-def _carrying_columns(pair: Pair) -> pd.DataFrame:
-    (x, y), top = pair.sample.blocks, slice(_SHOWN_COLUMNS)
-    a, b, correlation = pair.links.x[top], pair.links.y[top], pair.links.correlation[top]
-    return pd.DataFrame({"x": x.columns[a], "y": y.columns[b], "correlation": correlation})
 
 
 def describe(
@@ -119,7 +131,7 @@ def describe(
         pair.strength if lean.strength is None else lean.strength,
         lean.stability,
         _evidence(lean, x.name, y.name),
-        _carrying_columns(pair),
+        pair.columns,
         pd.DataFrame(points, columns=["x", "y"]),
         pd.DataFrame() if lean.runs is None else lean.runs,
     )

@@ -13,7 +13,7 @@ from causalnb.blocks.published.components import principal_components
 from causalnb.blocks.published.cure import cure_gap
 from causalnb.blocks.published.sokolovska import judge_pairs
 from causalnb.blocks.published.votes import VOTES, vote
-from causalnb.blocks.sample import RESAMPLES, Sample
+from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock
 from causalnb.blocks.score import DirectionScore, agreement, instability
 from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.resampling import resamples
@@ -82,11 +82,18 @@ def _component_gaps(
     return np.asarray(backward - forward)
 
 
+def _as_judged(block: ScaledBlock) -> np.ndarray:
+    """A block's values; or, as Liu and Chan take a category, its levels in order of appearance."""
+    if not block.is_category or block.design is not None:
+        return block.values
+    return np.asarray(pd.factorize(block.raw.argmax(axis=1))[0], np.int8)[:, None]
+
+
 def sokolovska_scores(
     samples: Sequence[Sample], options: Mapping[str, Any], seed: int
 ) -> list[DirectionScore]:
     """The leans of Sokolovska et al.'s method, whose machines train in common batches."""
-    pairs = [(sample.blocks[0].values, sample.blocks[1].values) for sample in samples]
+    pairs = [(_as_judged(sample.blocks[0]), _as_judged(sample.blocks[1])) for sample in samples]
     leans = []
     for verdict in judge_pairs(pairs, options, seed):
         doubt = None if verdict.decided else "the two distance correlations are too close"

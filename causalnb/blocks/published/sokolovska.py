@@ -68,7 +68,8 @@ def judge_pairs(
 ) -> list[Vote]:
     """The verdict on each pair of complete tables. Options left out take their defaults.
 
-    A verdict does not depend on the other pairs, and swapping a pair's tables mirrors it exactly.
+    A column of type int8 holds the levels of a category, which are its bins. A verdict does not
+    depend on the other pairs, and swapping a pair's tables mirrors it exactly.
     """
     options = {option.name: option.default for option in sokolovska_options({})} | dict(options)
     check_depth(options["hidden"])
@@ -125,7 +126,10 @@ def _bin_blocks(
     for place, each in zip(places, scores, strict=True):
         padded[place] = each
     codes = discretize(padded.T, bins, binning).T
-    return [codes[place].astype(np.int8, order="C") for place in places]
+    return [
+        (part.T if part.dtype == np.int8 else codes[place]).astype(np.int8, order="C")
+        for part, place in zip(parts, places, strict=True)
+    ]
 
 
 @stage

@@ -274,14 +274,14 @@ def _evidence_html(graph: CausalGraph, tables: Mapping[str, Any], edge: Any) -> 
     pair = graph.pair(edge.source, edge.target)
     reading = {k: v for k, v in reading_of(graph.options).items() if not isinstance(v, dict)}
     blocks = prepare({name: tables[name] for name in (pair.x, pair.y)}, **reading).blocks
-    columns = pair.columns.set_axis([pair.x, pair.y, "correlation"], axis="columns")
+    columns = pair.columns.rename(columns={"x": pair.x, "y": pair.y})
 
     def measured(name: str, label: Any) -> pd.Series:
         position = [*map(str, blocks[name].columns)].index(str(label))
         return pd.Series(blocks[name].values[:, position], name=label)
 
     scatters = [
-        (measured(pair.x, x), measured(pair.y, y)) for x, y, _ in columns.to_numpy()[:_SCATTERS]
+        (measured(pair.x, x), measured(pair.y, y)) for x, y, *_ in columns.to_numpy()[:_SCATTERS]
     ]
     if edge.source != pair.x:  # the cause goes along the bottom
         scatters = [(y, x) for x, y in scatters]

@@ -1,4 +1,4 @@
-"""The simulated cases on which block methods are scored. No training case shares their seeds."""
+"""Simulated pairs and graphs. The benchmarks draw them with other seeds than training does."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from causalnb.datasets import BlockPair, block_dag, block_pair
-from causalnb.datasets.mechanisms import FAMILIES
+from causalnb.datasets.mechanisms import FAMILIES, effect_block, root_block, signal
+from causalnb.tables.order import standardise
 
 #: For each row of the tables: its families, its rows, and the range of both widths.
 SIMULATED = {family: ((family,), 200, (2, 10)) for family in FAMILIES if family != "skewed"} | {
@@ -36,3 +37,34 @@ def simulated_graph(
         truth |= {(a, d) for a, b in truth for c, d in truth if b == c == gone}
         truth = {arrow for arrow in truth if gone not in arrow}
     return blocks, truth
+
+
+def rooted_triple(seed: int) -> tuple[dict[str, np.ndarray], bool]:
+    """A root and its effects a and b, and whether a carries the effect to b.
+
+    Half of the time the root also acts on b directly, and each block may be measured with error.
+    """
+    rng = np.random.default_rng([11, seed])
+    rows, family = (
+        int(np.exp(rng.uniform(np.log(49), np.log(600)))),
+        FAMILIES[rng.choice([0, 0, 1, 2, 4])],
+    )
+    widths = np.exp(rng.uniform(0, np.log([8, 30, 30]))).astype(int)
+    root = root_block(rng, rows, widths[0], family)
+    root = (root > 0) * 1.0 if rng.random() < 0.5 else root
+
+    def effect(cause: np.ndarray, width: int) -> np.ndarray:
+        return effect_block(
+            rng, [cause], width, family, rng.uniform(0.25, 0.75), rng.random() < 0.4
+        )
+
+    carries = rng.random() < 0.85
+    source = effect(root, widths[1])
+    a, b = source if carries else effect(source, widths[1]), effect(source, widths[2])
+    b = b + rng.uniform(0, 0.7) * (rng.random() < 0.5) * signal(rng, root, widths[2], family)
+    a, b = (
+        standardise(block)
+        + rng.uniform(0, 1) * (rng.random() < 0.5) * rng.standard_normal(block.shape)
+        for block in (a, b)
+    )
+    return {"root": root, "a": a, "b": b}, carries

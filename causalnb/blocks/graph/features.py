@@ -1,0 +1,78 @@
+"""The features of a graph's three small models, which ``python -m training.block_graphs`` fits."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causalnb.blocks.graph.skeleton import Link, PairTest, Tester
+from causalnb.statistics.model import Model, shipped
+
+
+class Triple(NamedTuple):
+    """Two links, by position, that meet at `centre` and whose other ends are not linked."""
+
+    first: int
+    second: int
+    centre: str
+    ends: Link
+
+
+def model(name: str) -> Model:
+    """The model "direct", "collider" or "carrier"."""
+    return shipped(__package__, f"{name}.json")
+
+
+def _surprise(p_value: float) -> float:
+    return float(np.log1p(-np.log(max(p_value, 1e-30))))
+
+
+def direct_features(test: PairTest, hidden_cause: float) -> dict[str, float]:
+    """What bears on a link being direct. A small share left is the mark of a noisy mediator."""
+    return {
+        "surprise of the hardest test": _surprise(test.p_value),
+        "log of the share left": float(np.log(np.clip(test.left.share, 0.05, 1))),
+        "chance of a hidden cause": hidden_cause,
+    }
+
+
+def collider_features(
+    tester: Tester, triple: Triple, links: Sequence[Link], tests: Mapping[Link, PairTest]
+) -> dict[str, float]:
+    """What bears on two unlinked blocks both causing their common neighbour.
+
+    Holding a collider fixed makes them dependent, and holding a mediator fixed does the reverse.
+    """
+    others = [name for name in tests[triple.ends].given if name != triple.centre]
+    without, within = (tester.test(triple.ends, s) for s in (others, [*others, triple.centre]))
+    chain = without.rows * tests[links[triple.first]].size * tests[links[triple.second]].size
+    return {
+        "surprise without the centre": _surprise(without.p_value),
+        "surprise given the centre": _surprise(within.p_value),
+        "dependence that a chain would show": float(np.log1p(max(chain, 0))),
+    }
+
+
+def carrier_features(tester: Tester, root: str, link: Link) -> dict[str, float]:
+    """What bears on the first of two linked blocks carrying a root's effect to the second.
+
+    The carrier leaves less of the root's link to the other than the other leaves of its own. Each
+    feature changes sign with the order of the two.
+    """
+    ends = [(min(root, name), max(root, name)) for name in link]
+    first, second = (
+        tester.left(end, (other,)) for end, other in zip(ends, link[::-1], strict=True)
+    )
+    sizes = [max(tester.test(end, ()).size, 0.005) for end in ends]
+    gap = first.share - second.share
+    error = np.hypot(first.high - first.low, second.high - second.low) / 4 + 0.02
+    columns = tester.carried(root, link)
+    return {
+        "difference in the share left": gap,
+        "that difference in standard errors": float(np.arcsinh(gap / error)),
+        "log ratio of the links to the root": float(np.log(sizes[0] / sizes[1])),
+        "difference for single columns": float(columns.mean()),
+        "that difference over its spread": float(
+            np.arcsinh(columns.mean() / (columns.std() + 0.15))
+        ),
+    }
