@@ -13,5 +13,7 @@ def share(table: pd.DataFrame, column: str) -> str:
     by_source = table.groupby("source")["weight"].sum()
     size, z = by_source.sum() ** 2 / (by_source**2).sum(), 1.96
     half = z * np.sqrt(mean * (1 - mean) / size + z**2 / (4 * size**2))
-    low, high = ((mean + z**2 / (2 * size) + side * half) / (1 + z**2 / size) for side in (-1, 1))
+    low, high = (
+        abs(mean + z**2 / (2 * size) + side * half) / (1 + z**2 / size) for side in (-1, 1)
+    )
     return f"{mean:.0%} ({100 * low:.0f}–{100 * high:.0f})"

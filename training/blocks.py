@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import expit
 
 from causalnb.blocks.pair.analysis import OPTIONS
-from causalnb.blocks.pair.default import resampled_scores, weigh
+from causalnb.blocks.pair.default import Shape, resampled_scores, weigh
 from causalnb.blocks.pair.model import PairModels, both_orders, features
 from causalnb.blocks.pair.options import load
 from causalnb.blocks.pair.verdict import examine
@@ -36,9 +36,8 @@ class Scored:
 
     names: list[str]
     scores: np.ndarray
-    rows: int
     p_value: float
-    overlap: bool
+    shape: Shape
 
 
 def scored(pair: RealPair, shuffled: bool = False) -> Scored:
@@ -47,7 +46,7 @@ def scored(pair: RealPair, shuffled: bool = False) -> Scored:
     options = OPTIONS.resolve(AS_GIVEN)
     found = examine(("x", "y"), load({"x": pair.cause, "y": effect}, None, None, options))
     names, scores = resampled_scores(found.sample, found.links, 0)
-    return Scored(names, scores, found.sample.n, found.p_value, found.overlap)
+    return Scored(names, scores, found.p_value, found.shape)
 
 
 def build_cases(pairs: list[RealPair]) -> tuple[pd.DataFrame, np.ndarray]:
@@ -91,7 +90,7 @@ def networks(
         weights * cases["link"].map(_LINKS).to_numpy() * np.where(causal, against**_BALANCE, 1)
     )
     hidden = fit(np.tile(~causal, 2), weights * (causal + 2 * (link == "confounded")), 24, 200_000)
-    return PairModels(fit(direction, balanced, 96, 600_000), looks, hidden, looks)
+    return PairModels(fit(direction, balanced, 96, 600_000), looks, hidden, looks, looks)
 
 
 def calibrated(models: PairModels, evidence: pd.DataFrame, weights: np.ndarray) -> PairModels:
@@ -100,10 +99,15 @@ def calibrated(models: PairModels, evidence: pd.DataFrame, weights: np.ndarray) 
     return replace(models, calibration=train(inputs, labels, weights, mirrored=True))
 
 
+def for_single_columns(odds: np.ndarray, weights: np.ndarray) -> Model:
+    """The factor that suits the log odds of these pairs of single columns."""
+    return train({"log odds": odds}, np.ones(len(odds), bool), weights, mirrored=True)
+
+
 def answer(models: PairModels, pair: Scored) -> dict[str, float]:
     """What `direction` would say with these models."""
     defaults = OPTIONS.resolve({})
-    found = weigh(models, pair.names, pair.scores, pair.rows, pair.overlap)
+    found = weigh(models, pair.names, pair.scores, pair.shape)
     arrow = found.is_arrow(defaults["confidence"]) and pair.p_value <= defaults["alpha"]
     return {"score": round(found.score, 3), "arrow": arrow, "hidden": round(found.hidden_cause, 2)}
 
@@ -129,8 +133,13 @@ def main() -> None:
         for k, pair in zip(fold, whole[: len(pairs)], strict=False)
     )
     weights = np.array([_weight(pair) * (pair.kind != "confounded") for pair in pairs])
+    others = [weights * (fold[: len(pairs)] != k) for k in range(FOLDS + 1)]
+    fitted = [calibrated(m, evidence, w) for m, w in zip(fitted, others, strict=True)]
+    odds = np.array([fitted[fold[k]].calibration.log_odds(dict(e)) for k, e in evidence.iterrows()])
+    single = np.array([pair.shape.single for pair in whole[: len(pairs)]])
     fitted = [
-        calibrated(m, evidence, weights * (fold[: len(pairs)] != k)) for k, m in enumerate(fitted)
+        replace(m, single_columns=for_single_columns(odds[single], w[single]))
+        for m, w in zip(fitted, others, strict=True)
     ]
     for part in fields(PairModels):
         path = Path(str(files("causalnb.blocks.pair") / f"{part.name}.json"))

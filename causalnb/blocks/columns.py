@@ -41,8 +41,15 @@ def links(sample: Sample) -> Links:
         cells.append(best + start * y.shape[1])
         values.append(r.ravel()[best])
     cell, value = np.concatenate(cells), np.concatenate(values)
-    order = np.argsort(-np.abs(value).round(10), kind="stable")[:_KEPT_PAIRS]
-    return Links((x_relevance, y_relevance), *np.divmod(cell[order], y.shape[1]), value[order])
+    first, second = np.divmod(cell, y.shape[1])
+    by_content = column_keys(y)[second], column_keys(x)[first]
+    order = np.lexsort((*by_content, -np.abs(value).round(10)))[:_KEPT_PAIRS]
+    return Links((x_relevance, y_relevance), first[order], second[order], value[order])
+
+
+def column_keys(scores: np.ndarray) -> np.ndarray:
+    """A number for each column by which ties can be broken, whatever the columns' order."""
+    return np.asarray(np.abs(np.sqrt(np.arange(len(scores))) @ scores).round(8))
 
 
 def most_relevant(relevance: np.ndarray, most: int) -> np.ndarray:

@@ -8,7 +8,6 @@ import pandas as pd
 
 STABLE = 0.75  # the share of resamples that an arrow needs
 MOST_ODDS = 5.0  # real pairs are too few to support more than 99%
-HIDDEN_CAUSE = 0.35  # from this chance of a hidden common cause on, a collider gives no arrow
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,6 @@ class DirectionScore:
     def chance(self) -> float:
         """The chance of the likelier direction; NaN without calibration."""
         return max(self.probability, 1 - self.probability)
-
-    @property
-    def confounded(self) -> bool:
-        """Whether a hidden common cause is too likely for the rest of a graph to give an arrow."""
-        return self.hidden_cause >= HIDDEN_CAUSE
 
     def is_arrow(self, least: float) -> bool:
         """Whether it has a calibrated chance of at least `least`, and no doubt."""

@@ -21,7 +21,7 @@ def replicate_groups(tables: list[np.ndarray]) -> np.ndarray | None:
     """
     rows = len(tables[0])
     points, blur = map(np.hstack, zip(*map(_placed, tables), strict=True))
-    blur = blur.sum(axis=1)
+    blur = np.maximum(blur, blur.mean(axis=0)).sum(axis=1)  # rare levels are as coarse as others
     if rows > MOST_ROWS:
         return _exact_repeats(points, blur)
     count = min(_MOST_REPLICATES + _FURTHER, rows - 1)

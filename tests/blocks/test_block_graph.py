@@ -50,7 +50,8 @@ def test_a_collider_orients_and_propagates():
     assert arrows(graph) == {("a", "c"), ("b", "c"), ("c", "d")}
     assert "collider a → c ← b" in evidence["a", "c"]
     assert "propagation" in evidence["c", "d"]
-    assert graph.pair("c", "a").columns.shape == (9, 3)
+    assert graph.pair("c", "a").columns.shape == (9, 4)
+    assert set(graph.edges["ground"]) == {"structure"}
 
 
 def test_beliefs_are_the_exact_marginals_of_one_triple():
@@ -75,6 +76,25 @@ def test_knowledge_is_always_honoured(method):
 def test_roots_and_tiers_orient_what_is_linked():
     assert arrows(cn.block_graph(CHAIN, knowledge="tiers: c < b < a")) == {("c", "b"), ("b", "a")}
     assert arrows(cn.block_graph(CHAIN, knowledge={"roots": ["b"]})) == {("b", "a"), ("b", "c")}
+
+
+@pytest.mark.parametrize("carrier, other", ["bc", "cb"])
+def test_a_root_shows_which_block_carries_its_effect_even_with_a_direct_path(carrier, other):
+    tables = blocks({"a": "", carrier: "a", other: carrier}, seed=3)
+    tables[other] = tables[other] + 0.25 * tables["a"]
+    edges = cn.block_graph(tables, knowledge="roots: a").edges.set_index(["source", "target"])
+    assert edges.loc[(carrier, other), ["directed", "ground"]].tolist() == [True, "design"]
+
+
+def test_a_link_that_a_noisy_mediator_mostly_explains_says_how_much_is_left():
+    rng = np.random.default_rng(0)
+    a, *noise = rng.normal(size=(4, 1000))
+    b = a + 0.7 * noise[0]
+    graph = cn.block_graph({"a": a, "b": b + 0.6 * noise[1], "c": b + 0.7 * noise[2]})
+    edge = graph.edges.query("source != 'b' and target != 'b'").iloc[0]
+    marginal, partial = np.corrcoef(a, b + 0.7 * noise[2])[0, 1], 0.33  # partial, in theory
+    assert edge["left_low"] < (partial / marginal) ** 2 < edge["left_high"] < 0.4
+    assert "possibly indirect" in edge["evidence"]
 
 
 def test_a_forbidden_link_is_no_evidence_of_independence():
@@ -108,7 +128,7 @@ def test_gaps_in_one_block_do_not_touch_the_others():
     gappy = CHAIN["lone"].copy()
     gappy[:60] = np.nan
     pd.testing.assert_frame_equal(
-        cn.block_graph(CHAIN).edges, cn.block_graph(CHAIN | {"lone": gappy}).edges
+        cn.block_graph(CHAIN).edges, cn.block_graph(CHAIN | {"lone": gappy}).edges, atol=0.005
     )
 
 

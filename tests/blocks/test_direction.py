@@ -137,6 +137,21 @@ def test_a_column_in_both_blocks_gives_no_arrow():
     assert (result.verdict, "same column" in result.reason) == ("undecided", True)
 
 
+def test_asymmetry_gives_no_arrow_into_a_single_column_of_two_values():
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        x = rng.normal(size=(200, 3)) @ rng.normal(size=(3, 30)) + rng.normal(size=(200, 30))
+        assert cn.direction(x, x[:, 0] + 4 * rng.normal(size=200) > 0).verdict != "x->y"
+
+
+def test_column_pairs_have_q_values_that_allow_for_all_pairs():
+    x, y = np.random.default_rng(0).normal(size=(2, 100, 40))
+    y[:, 0] += x[:, 0]
+    found = cn.direction(x, y).columns
+    assert found["q_value"][0] < 1e-6
+    assert found["q_value"][1:].min() > 0.05
+
+
 def test_the_evidence_adds_up_and_keeps_the_looks_of_the_columns_apart():
     result = cn.direction(PAIR.x, PAIR.y)
     weights = result.evidence.set_index("measure")["weight"]

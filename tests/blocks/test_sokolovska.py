@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +42,17 @@ def test_components_ignore_column_order_units_and_constants(seed, factorial):
     np.testing.assert_allclose(
         principal_components(changed), principal_components(values), atol=1e-7
     )
+
+
+def test_a_single_category_is_taken_by_its_own_levels():
+    right = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.choice(20, 4000, p=rng.dirichlet(np.ones(20)))
+        below = rng.dirichlet(np.ones(20), 20).cumsum(axis=1)[x] < rng.random((4000, 1))
+        x, y = (pd.Series(codes).astype("category") for codes in (x, below.sum(axis=1)))
+        right += cn.direction(x, y, method="drbm", estimator="counts", runs=1).score > 0
+    assert right >= 15
 
 
 def test_votes_by_hand():

@@ -59,10 +59,10 @@ def test_local_variables_and_files_are_found(shell, tmp_path, monkeypatch):
 
 
 def test_the_reading_of_tables_can_be_stated(shell):
-    direct = cn.direction(COHORT["food"], COHORT["nutrients"])
-    shell.user_ns["a"] = COHORT["food"].rename_axis("tag").reset_index()
+    direct = cn.direction(food := COHORT["food"].select_dtypes("number"), COHORT["nutrients"])
+    shell.user_ns["a"] = food.rename_axis("tag").reset_index()
     shell.user_ns["b"] = COHORT["nutrients"][::-1].rename_axis("tag").reset_index()
-    shell.user_ns.update(c=COHORT["food"].T, d=COHORT["nutrients"].T)
+    shell.user_ns.update(c=food.T, d=COHORT["nutrients"].T)
     by_tag = causal(shell, "direction a b ids=tag")
     assert by_tag.reading.startswith("Joined on tag: 60 of 60 samples.")
     turned = causal(shell, "direction c d samples=columns")

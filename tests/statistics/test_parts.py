@@ -28,11 +28,12 @@ def test_tails_and_q_values_match_scipy():
 def test_a_gap_takes_a_value_of_its_column_from_a_similar_row():
     line = RNG.normal(size=300)
     table = pd.DataFrame({"a": line, "b": np.sign(line), "c": RNG.choice(list("xyz"), 300)})
+    table = table.assign(d=RNG.normal(size=300), e=RNG.normal(size=300))
     gappy = table.assign(b=table["b"].mask(table.index < 30), c=table["c"].mask(table.index > 280))
     block, filled = without_gaps(encode(gappy, "t"))
     assert filled.sum() == 49
     assert np.mean(block.values[:30, 1] == table["b"][:30]) > 0.9
-    assert (block.values[:, 2:].sum(axis=1) == 1).all()
+    assert (block.values[:, block.kinds == "level"].sum(axis=1) == 1).all()
 
 
 @given(st.integers(0, 10**6))

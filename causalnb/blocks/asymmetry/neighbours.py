@@ -9,6 +9,7 @@ measures its cause with error is told apart by the sign, since its neighbours ad
 import numpy as np
 
 from causalnb.blocks.asymmetry.arrays import Scores, squash, unit
+from causalnb.blocks.columns import column_keys
 
 PAIRS, NEIGHBOURS, _NEAREST = 12, 14, 5
 _RIDGE = 0.1
@@ -30,7 +31,8 @@ def nearby(block: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """For each of these columns, as pair × column × row: itself, then its nearest neighbours."""
     likeness = np.abs(block[:, ends].T @ block / len(block)).round(9)
     likeness[np.arange(len(ends)), ends] = 2
-    return np.asarray(block.T[np.argsort(-likeness, axis=1, kind="stable")[:, : 1 + NEIGHBOURS]])
+    order = np.lexsort((np.broadcast_to(column_keys(block), likeness.shape), -likeness))
+    return np.asarray(block.T[order[:, : 1 + NEIGHBOURS]])
 
 
 def screening(x: np.ndarray, y: np.ndarray) -> tuple[Scores, Scores]:

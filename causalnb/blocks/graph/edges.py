@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from math import isnan, nan
+from statistics import fmean
 
 import numpy as np
 from scipy.special import expit
@@ -30,6 +31,7 @@ _DOUBTED = 0.3  # what is left of an asymmetry that is too doubtful to give an a
 _SURELY_DEPENDENT, _CLEARLY_UNLINKED = 1e-4, 0.05  # p-values
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
+_MAYBE_HIDDEN = 0.3  # from this chance of a hidden common cause on, structure gives no arrow
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ def weigh_edges(
     for run, (each, held) in enumerate(resampled):
         own = [score.resampled[run % len(score.resampled)] for score in scores.values()]
         again.append(held & (odds(own, each)[0] * total > 0))
-    edges = []
+    edges, hidden = [], _hidden_causes([*scores.values()], triples, colliders)
     for k, (link, score) in enumerate(scores.items()):
         way, test = 1 if total[k] >= 0 else -1, tests[link]
         source, target = link[::way]
@@ -178,9 +180,8 @@ def weigh_edges(
         ]
         grounds = sorted((each for each in grounds if each[0] > _WORTH_NAMING), reverse=True)
         # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
-        doubted = (
-            score.confounded and not score.is_arrow(least) and way * design[k] <= _WORTH_NAMING
-        )
+        doubted = hidden[k] >= _MAYBE_HIDDEN and not score.is_arrow(least)
+        doubted &= way * design[k] <= _WORTH_NAMING
         barred = score.overlap or doubted
         opposed = way * score.score < 0 and score.is_arrow(least)
         edge = Edge(source, target, False, chance, float(np.mean([run[k] for run in again])), "")
@@ -190,9 +191,11 @@ def weigh_edges(
                 evidence += "; the pair on its own leaves the direction open"
             edge = replace(edge, directed=True, evidence=evidence, ground=grounds[0][1])
         else:
-            edge = replace(
-                edge, evidence=_why_undecided(test, score, opposed, doubted and chance >= least)
-            )
+            evidence = _why_undecided(test, score, opposed, doubted and chance >= least)
+            if grounds and grounds[0][1] == DESIGN and test.direct and not (barred or opposed):
+                evidence = f"linked; perhaps {grounds[0][2]}, but only at {chance_text(chance)}"
+                evidence += "; more samples or a stated order could settle it"
+            edge = replace(edge, evidence=evidence)
         edge = _with_knowledge(
             replace(edge, exists=exists, barred=barred or opposed or not test.direct), known, score
         )
@@ -201,6 +204,17 @@ def weigh_edges(
             edge = replace(edge, evidence=edge.evidence + held_fixed)
         edges.append(edge)
     return acyclic(edges, known, least)
+
+
+def _hidden_causes(
+    scores: Sequence[DirectionScore], triples: Sequence[Triple], colliders: np.ndarray
+) -> list[float]:
+    """Each link's chance of a hidden cause, averaged with those that it meets in a collider."""
+    met = [{k} for k in range(len(scores))]
+    for triple in compress(triples, colliders > 0):
+        met[triple.first].add(triple.second)
+        met[triple.second].add(triple.first)
+    return [fmean(scores[k].hidden_cause for k in links) for links in met]
 
 
 def _best_triple(

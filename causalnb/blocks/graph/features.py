@@ -61,18 +61,12 @@ def carrier_features(tester: Tester, root: str, link: Link) -> dict[str, float]:
     """
     ends = [(min(root, name), max(root, name)) for name in link]
     first, second = (
-        tester.left(end, (other,)) for end, other in zip(ends, link[::-1], strict=True)
+        tester.test(end, (other,)) for end, other in zip(ends, link[::-1], strict=True)
     )
     sizes = [max(tester.test(end, ()).size, 0.005) for end in ends]
-    gap = first.share - second.share
-    error = np.hypot(first.high - first.low, second.high - second.low) / 4 + 0.02
-    columns = tester.carried(root, link)
     return {
-        "difference in the share left": gap,
-        "that difference in standard errors": float(np.arcsinh(gap / error)),
+        "difference in surprise given the other": _surprise(first.p_value)
+        - _surprise(second.p_value),
         "log ratio of the links to the root": float(np.log(sizes[0] / sizes[1])),
-        "difference for single columns": float(columns.mean()),
-        "that difference over its spread": float(
-            np.arcsinh(columns.mean() / (columns.std() + 0.15))
-        ),
+        "difference in the share left, by column": float(tester.carried(root, link).mean()),
     }

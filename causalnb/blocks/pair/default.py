@@ -1,5 +1,7 @@
 """The default method: asymmetry scores on resamples, weighed by calibrated models."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -39,32 +41,45 @@ def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[list[
     return asymmetry_scores(*stacks(sample, strongest, rows))
 
 
-def weigh(
-    models: PairModels, names: list[str], scores: np.ndarray, rows: int, overlap: bool = False
-) -> DirectionScore:
-    """What the models make of one pair's scores. With `overlap`, a column is in both blocks."""
+class Shape(NamedTuple):
+    """What bears on an arrow besides the scores."""
+
+    rows: int
+    single: bool  # each block is one column
+    two_groups: tuple[bool, ...]  # whether each block is one column of two values
+    overlap: bool  # a column is in both blocks
+
+
+def weigh(models: PairModels, names: list[str], scores: np.ndarray, shape: Shape) -> DirectionScore:
+    """What the models make of one pair's scores."""
+    rows, single, two_groups, overlap = shape
     terms = models.calibration.terms(models.evidence(names, scores))
     resampled, relation = terms["relation"] + terms["tilt"], float(terms["relation"].mean())
+    total = float(resampled.mean())
+    if single:
+        resampled = models.single_columns.log_odds({"log odds": resampled})
     score = round(float(bounded(resampled.mean())), 8) + 0.0
     stability, hidden_cause = (
         agreement(score, resampled),
         models.chance_of_hidden_cause(names, scores),
     )
     own = relation * np.sign(score)
+    hidden, into_groups = hidden_cause > _LIKELY_HIDDEN, two_groups[score > 0]
     doubts = {
         "both blocks hold the same column": overlap,
-        HIDDEN_CAUSE: hidden_cause > _LIKELY_HIDDEN,
+        HIDDEN_CAUSE: hidden,
         "the way they relate does not show a direction": own < LEAST_RELATION,
+        "a difference between two groups can as well be their effect as their cause": into_groups,
     }
     doubt = next(filter(doubts.get, doubts), instability(stability))
     remedy = "a stated design would settle it"
     if overlap:
         remedy = "take it out of one, or pass it as a covariate"
-    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and hidden_cause <= _LIKELY_HIDDEN:
+    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not (hidden or into_groups):
         remedy = "more samples or a stated design could settle it"
     measures = _measures(models, names, scores.mean(axis=0), relation)
     measures[LOOKS] = (float(terms["tilt"].mean()),) * 2
-    shrink = score / (float(resampled.mean()) or 1)
+    shrink = score / (total or 1)
     return DirectionScore(
         score,
         stability,
@@ -78,7 +93,7 @@ def weigh(
         hidden_cause=hidden_cause,
         overlap=overlap,
         remedy=remedy,
-        relation=relation,
+        relation=relation * shrink,
     )
 
 

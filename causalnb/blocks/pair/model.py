@@ -42,12 +42,13 @@ def both_orders(
 
 @dataclass(frozen=True)
 class PairModels:
-    """Three small networks, and the regression that calibrates the first two on real pairs."""
+    """Three small networks, and the regressions that calibrate the first two on real pairs."""
 
     relation: Model
     looks: Model
     hidden_cause: Model
     calibration: Model
+    single_columns: Model  # two of them show less than the log odds claim
 
     def evidence(self, names: list[str], scores: np.ndarray) -> dict[str, np.ndarray]:
         """The inputs of the calibration."""

@@ -1,4 +1,4 @@
-"""From a pair's test of dependence and its lean to a Direction."""
+"""From a pair's test of dependence and its score to a Direction."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import pandas as pd
 
 from causalnb.blocks.columns import Links, links, share_a_column, summaries
 from causalnb.blocks.dependence import column_p_values, dependence_p_value
-from causalnb.blocks.pair.default import resampled_scores, weigh
+from causalnb.blocks.pair.default import Shape, resampled_scores, weigh
 from causalnb.blocks.pair.model import shipped_models
 from causalnb.blocks.published.rules import rule_score, sokolovska_scores
 from causalnb.blocks.sample import Cleaned, Sample
@@ -33,7 +33,7 @@ class Pair:
     p_value: float
     strength: float  # the bias-corrected distance correlation of the normal scores
     columns: pd.DataFrame  # the pairs that carry it: x, y, correlation, q_value
-    overlap: bool  # both blocks hold the same column
+    shape: Shape
 
 
 @stage
@@ -54,13 +54,15 @@ def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
             "q_value": q_values(p_values, sample.column_pairs)[top],
         }
     )
+    given = cleaned.study.blocks[x.name], cleaned.study.blocks[y.name]
+    two_groups = tuple(len(b.columns) == 1 and len(np.unique(b.raw)) == 2 for b in (x, y))
     return Pair(
         replace(sample, steps=tested.steps),
         strongest,
         dependence_p_value(tested, p_values),
         float(np.sqrt(max(squared, 0))),
         columns,
-        share_a_column(cleaned.study.blocks[x.name], cleaned.study.blocks[y.name], columns),
+        Shape(sample.n, sample.column_pairs == 1, two_groups, share_a_column(*given, columns)),
     )
 
 
@@ -76,7 +78,7 @@ def scores_of(pairs: Sequence[Pair], options: Mapping[str, Any], seed: int) -> l
 
 def _default_score(pair: Pair, seed: int) -> DirectionScore:
     names, scores = resampled_scores(pair.sample, pair.links, seed)
-    return weigh(shipped_models(), names, scores, pair.sample.n, pair.overlap)
+    return weigh(shipped_models(), names, scores, pair.shape)
 
 
 def p_text(p_value: float) -> str:
@@ -89,23 +91,23 @@ def chance_text(chance: float) -> str:
     return "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
-def _verdict(pair: Pair, lean: DirectionScore, options: Mapping[str, Any]) -> tuple[str, str]:
+def _verdict(pair: Pair, score: DirectionScore, options: Mapping[str, Any]) -> tuple[str, str]:
     if pair.p_value > options.get("alpha", 1):
         return INDEPENDENT, f"{p_text(pair.p_value)}, which does not prove that there is none"
-    chance, doubt = lean.chance, lean.doubt
+    chance, doubt = score.chance, score.doubt
     if not doubt and chance < options.get("confidence", 0):
         doubt = f"the likelier direction has a chance of only {chance:.0%}"
     if doubt:
         linked = f"they are linked ({p_text(pair.p_value)}), but " * (options["method"] != "drbm")
-        return UNDECIDED, linked + doubt + f"; {lean.remedy}" * (options["method"] == "auto")
+        return UNDECIDED, linked + doubt + f"; {score.remedy}" * (options["method"] == "auto")
     reason = f"by the {options['method']} rule alone, which is often wrong on real data"
     if options["method"] == "auto":
         reason = f"this direction has a chance of {chance_text(chance)} if one drives the other"
-    return FORWARD if lean.score > 0 else BACKWARD, reason
+    return FORWARD if score.score > 0 else BACKWARD, reason
 
 
-def _evidence(lean: DirectionScore, x: str, y: str) -> pd.DataFrame:
-    rows = sorted(lean.measures.items(), key=lambda item: -abs(round(item[1][1], 8)))
+def _evidence(score: DirectionScore, x: str, y: str) -> pd.DataFrame:
+    rows = sorted(score.measures.items(), key=lambda item: -abs(round(item[1][1], 8)))
     values, weights = np.array([numbers for _, numbers in rows]).T
     words = np.array([f"{y} → {x}", "neither", f"{x} → {y}"], dtype=object)
     favours = words[np.sign(values.round(8)).astype(int) + 1]
@@ -114,7 +116,7 @@ def _evidence(lean: DirectionScore, x: str, y: str) -> pd.DataFrame:
 
 
 def describe(
-    pair: Pair, lean: DirectionScore, options: Mapping[str, Any], record: Record
+    pair: Pair, score: DirectionScore, options: Mapping[str, Any], record: Record
 ) -> Direction:
     """The result for one pair."""
     x, y = pair.sample.blocks
@@ -124,14 +126,14 @@ def describe(
         record,
         x.name,
         y.name,
-        lean.score,
-        *_verdict(pair, lean, options),
-        lean.probability,
+        score.score,
+        *_verdict(pair, score, options),
+        score.probability,
         pair.p_value,
-        pair.strength if lean.strength is None else lean.strength,
-        lean.stability,
-        _evidence(lean, x.name, y.name),
+        pair.strength if score.strength is None else score.strength,
+        score.stability,
+        _evidence(score, x.name, y.name),
         pair.columns,
         pd.DataFrame(points, columns=["x", "y"]),
-        pd.DataFrame() if lean.runs is None else lean.runs,
+        pd.DataFrame() if score.runs is None else score.runs,
     )
