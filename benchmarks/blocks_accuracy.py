@@ -77,7 +77,7 @@ def methods() -> None:
     show("Sign of the score", rows)
 
 
-def verdicts(count: int = 100) -> None:
+def verdicts(count: int = 40) -> None:
     """Simulated pairs with a cause, with a hidden common cause, and with no link."""
     rows = []
     for name in SIMULATED:
@@ -137,7 +137,7 @@ def _graph_case(
     return cn.evaluate(graph, known), arrows.assign(right=np.array(right, dtype=bool))
 
 
-def graphs(count: int = 28) -> None:
+def graphs(count: int = 21) -> None:
     """Directed precision, recall and F0.5, and whether `confidence` means what it says."""
     settings = [(49, False, "auto"), (200, False, "auto"), (49, True, "auto"), (200, True, "auto")]
     rows = []

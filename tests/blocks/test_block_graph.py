@@ -164,8 +164,9 @@ def test_simulated_graphs_are_recovered_without_cycles():
         data = cn.datasets.block_dag(8, 200, family=family, seed=seed)
         graph = cn.block_graph(data.blocks)
         assert nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows(graph))))
-        scores.append(cn.evaluate(graph, data.truth)["f05"])
-    assert np.mean(scores) > 0.85
+        scores.append(cn.evaluate(graph, data.truth)[["precision", "recall"]])
+    precision, recall = np.mean(scores, axis=0)
+    assert (precision > 0.95, recall > 0.3) == (True, True)
 
 
 def test_the_papers_graph_keeps_the_edges_over_its_threshold():

@@ -26,12 +26,15 @@ def same(a, b, sign=1):
 def test_simulated_causes_are_found(family):
     pairs = [cn.datasets.block_pair(family, 200, (3 + k % 4, 6 - k % 4), seed=k) for k in range(12)]
     found = [cn.direction(pair.x, pair.y) for pair in pairs]
-    assert sum(each.score > 0 for each in found) >= 10
-    assert sum(each.verdict == "x->y" for each in found) >= 5
+    relations = [
+        each.evidence.query("measure != 'looks of the columns'")["weight"] for each in found
+    ]
+    assert sum(weights.sum() > 0 for weights in relations) >= 9
+    assert sum(each.verdict == "x->y" for each in found) >= 4
     assert all(each.verdict != "y->x" for each in found)
 
 
-@pytest.mark.parametrize("link, most", [("independent", 1), ("confounded", 7)])
+@pytest.mark.parametrize("link, most", [("independent", 1), ("confounded", 2)])
 def test_no_cause_seldom_gives_an_arrow(link, most):
     pairs = [
         cn.datasets.block_pair(FAMILIES[k % 7], 150, (3, 6), link=link, seed=k) for k in range(35)

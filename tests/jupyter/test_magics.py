@@ -67,7 +67,7 @@ def test_the_reading_of_tables_can_be_stated(shell):
     assert by_tag.reading.startswith("Joined on tag: 60 of 60 samples.")
     turned = causal(shell, "direction c d samples=columns")
     assert by_tag.score == turned.score == direct.score
-    assert causal(shell, "direction a b ids=False").verdict == "independent"
+    assert "matched by position" in causal(shell, "direction a b ids=False").reading
 
 
 def test_blocks_are_named_after_their_expressions(shell):

@@ -145,7 +145,9 @@ def weigh_edges(
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
     ]
+    most = np.array([0 if _points_away(t, links, scores) else np.inf for t in triples])
     (colliders, _), *resampled = _retests(cleaned, tests, links, triples, seed)
+    colliders = np.minimum(colliders, most)
     trust = np.array([_DOUBTED if score.doubt else 1.0 for score in scores.values()])
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
     fixed = KNOWN * np.array([known.sign(link) for link in links])
@@ -157,7 +159,7 @@ def weigh_edges(
     again = []
     for run, (each, held) in enumerate(resampled):
         own = [score.resampled[run % len(score.resampled)] for score in scores.values()]
-        again.append(held & (odds(own, each)[0] * total > 0))
+        again.append(held & (odds(own, np.minimum(each, most))[0] * total > 0))
     edges, hidden = [], _hidden_causes([*scores.values()], triples, colliders)
     for k, (link, score) in enumerate(scores.items()):
         way, test = 1 if total[k] >= 0 else -1, tests[link]
@@ -204,6 +206,16 @@ def weigh_edges(
             edge = replace(edge, evidence=edge.evidence + held_fixed)
         edges.append(edge)
     return acyclic(edges, known, least)
+
+
+def _points_away(
+    triple: Triple, links: Sequence[Link], scores: Mapping[Link, DirectionScore]
+) -> bool:
+    """Whether a link's own relation speaks against an arrow into the centre, and so a collider."""
+    return any(
+        scores[link].relation * (1 if link[0] == triple.centre else -1) > _WORTH_NAMING
+        for link in (links[triple.first], links[triple.second])
+    )
 
 
 def _hidden_causes(

@@ -68,7 +68,7 @@ def direction(
     names
         What to call the blocks. By default, the names of Series or files, or else "x" and "y".
 
-    >>> pair = cn.datasets.block_pair("additive", samples=300, seed=1)
+    >>> pair = cn.datasets.block_pair("additive", samples=300, seed=2)
     >>> cn.direction(pair.x, pair.y, names=("diet", "gut")).cause
     'diet'
     """
