@@ -29,6 +29,7 @@ _HOMES = {
     "load": "output.store",
     "Direction": "results.direction",
     "CausalGraph": "results.graph",
+    "Mediation": "results.mediation",
     "Sweep": "results.sweep",
     "load_ipython_extension": "jupyter.magics",
 }

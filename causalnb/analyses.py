@@ -12,6 +12,7 @@ from causalnb.options import Function, Options, declares
 HOMES = {
     "direction": "causalnb.blocks.pair.analysis:direction",
     "blocks": "causalnb.blocks.graph.analysis:block_graph",
+    "mediation": "causalnb.mediators.analysis:mediation",
     "network": "causalnb.networks.network:gene_network",
     "orient": "causalnb.networks.orient:orient",
 }
@@ -22,11 +23,11 @@ Sentences = Callable[[Mapping[str, Any]], list[str]]
 
 
 class Input(NamedTuple):
-    """A positional argument: one table of samples, a dict of them, or a graph."""
+    """A positional argument: a table, a dict of them ("blocks"), either ("tables"), or a graph."""
 
     name: str
     label: str  # in a panel
-    kind: Literal["table", "blocks", "graph"] = "table"
+    kind: Literal["table", "tables", "blocks", "graph"] = "table"
 
 
 @dataclass(frozen=True)

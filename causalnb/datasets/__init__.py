@@ -9,6 +9,7 @@ from causalnb.datasets.expression import (
 )
 from causalnb.datasets.genes import dream4, lucas, sachs, source_graph, syntren300
 from causalnb.datasets.graphs import GeneData, hub_graph, random_graph
+from causalnb.datasets.mediated import MediationData, combo, do_mice
 from causalnb.datasets.microobes import cohort
 from causalnb.datasets.public_blocks import microbiome_metabolome, nutrimouse, tuebingen
 
@@ -16,10 +17,13 @@ __all__ = [
     "BlockData",
     "BlockPair",
     "GeneData",
+    "MediationData",
     "binary_network",
     "block_dag",
     "block_pair",
     "cohort",
+    "combo",
+    "do_mice",
     "dream4",
     "hub_graph",
     "kinetic_network",

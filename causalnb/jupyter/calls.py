@@ -100,6 +100,24 @@ def _table_for(name: str, code: str, scope: Scope, taken: list[str]) -> Any:
     raise mistyped
 
 
+def _by_input(declared: Analysis, tables: dict[str, Any], parts: Command) -> dict[str, Any]:
+    """A table for each input. One that is called as an input is that; "tables" takes any extra."""
+    kinds, names = [each.kind for each in declared.inputs], list(tables)
+    if "tables" not in kinds or len(names) < len(kinds):
+        return tables
+    roles = [each.name for each in declared.inputs]
+    free, spare = [name for name in names if name not in roles], len(names) - len(kinds)
+    placed: dict[str, Any] = {}
+    for role, kind in zip(roles, kinds, strict=True):
+        own = [role] * (role in tables)
+        count = 1 + spare * (kind == "tables") - len(own)
+        own, free = own + free[:count], free[count:]
+        name = block_name(parts.options[role]) if role in parts.options else " and ".join(own)
+        name = name if name.isidentifier() and name not in placed else " and ".join(own)
+        placed[name] = tables[own[0]] if len(own) == 1 else {key: tables[key] for key in own}
+    return placed
+
+
 def analysis_call(
     declared: Analysis, parts: Command, scope: Scope, extra: list[str] | None = None
 ) -> tuple[list[Any], dict[str, Any]]:
@@ -114,7 +132,7 @@ def analysis_call(
     if declared.inputs[0].kind == "blocks":
         return [named_tables(parts, scope, taken)], given
     if "names" in taken:
-        tables = named_tables(parts, scope, taken)
+        tables = _by_input(declared, named_tables(parts, scope, taken), parts)
         arguments, given = list(tables.values()), {"names": tuple(tables)} | given
     else:
         for name in parts.options:

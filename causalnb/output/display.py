@@ -56,9 +56,10 @@ def as_html(result: "Result") -> str:
     picture = base64.b64encode(png(figure, SCREEN_SCALE)).decode()
     table = result.main_table()
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
+    caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (
         f'<div class="causalnb-result {_NO_MATH}"><p><b>{text_html(result.summary())}</b></p>'
-        f'<p style="font-size:90%">{text_html(result.reading)}</p>'
+        f'{caveats}<p style="font-size:90%">{text_html(result.reading)}</p>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
         f"{table_html(table) if len(table) else ''}"

@@ -82,7 +82,8 @@ def _xlsx(result: Result) -> bytes:
     from causalnb.output.report import facts
 
     xlsxwriter = import_extra("xlsxwriter", "formats")
-    sheets = {"result": result.main_table(), "about": facts(result), "dropped": result.dropped}
+    sheets = {"result": result.main_table(), **{k.lower(): t for k, t in result.tables().items()}}
+    sheets |= {"about": facts(result), "dropped": result.dropped}
     if (rows := max(map(len, sheets.values()))) >= _EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are more than a worksheet holds; save as .csv")
     buffer = BytesIO()

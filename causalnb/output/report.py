@@ -43,7 +43,7 @@ def facts(result: Result) -> pd.DataFrame:
         (name, "; ".join(statements(value)) or str(value)) for name, value in result.options.items()
     ]
     rows += [("seed", str(result.seed)), ("samples", str(result.n)), ("version", result.version)]
-    rows += [("note", note) for note in result.notes]
+    rows += [("note", note) for note in (*result.caveats(), *result.notes)]
     return pd.DataFrame(rows, columns=["item", "value"])
 
 
@@ -53,6 +53,7 @@ def report(result: Result) -> str:
     settings = facts(result).query("item not in ('summary', 'note')")
     sections = [
         f"<h1>{escape(result.summary())}</h1>",
+        *(f"<p>{escape(line)}</p>" for line in result.caveats()),
         _picture(result),
         *_evidence(result),
         "<h2>Assumptions</h2>",
@@ -88,7 +89,8 @@ def _evidence(result: Result) -> list[str]:
             *_section("Columns that carry the dependence", _carriers(result)),
         ]
     if not isinstance(result, CausalGraph):
-        return ["<h2>Results</h2>", _table(result.main_table())]
+        more = [part for each in result.tables().items() for part in _section(*each)]
+        return ["<h2>Results</h2>", _table(result.main_table()), *more]
     edges = result.edges.sort_values("strength", ascending=False, kind="stable")
     parts = [
         "<h2>Edges and their evidence</h2>",

@@ -81,7 +81,7 @@ class Record(Immutable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Immutable):
-    """The base of Direction, CausalGraph and Sweep."""
+    """The base of every analysis's result, and of Sweep."""
 
     record: Record
 
@@ -128,6 +128,26 @@ class Result(Immutable):
         """The table that goes with the sentence, whole."""
         raise NotImplementedError
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Further tables by title, for the report and the workbook."""
+        return {}
+
+    def caveats(self) -> list[str]:
+        """What must be read together with the sentence."""
+        return []
+
+    def measures(self) -> dict[str, Any]:
+        """The numbers that a sweep keeps, the main one first; by default, counts of its edges."""
+        return {}
+
+    def arrows(self) -> list[tuple[Any, Any, bool]] | None:
+        """What a sweep counts over its cells, as source, target and whether directed."""
+        return None
+
+    def against(self, truth: Any) -> dict[str, Any] | None:
+        """Scores against a truth of this result's own kind; None if the truth is a graph."""
+        return None
+
     def plot(self) -> "Figure":
         """The result as a figure."""
         raise NotImplementedError
@@ -137,7 +157,7 @@ class Result(Immutable):
         _output("export:export")(self, path)
 
     def __repr__(self) -> str:
-        return f"{self.summary()}\n{self.reading}".strip()
+        return "\n".join([self.summary(), *self.caveats(), self.reading]).strip()
 
     def _repr_html_(self) -> str:
         return str(_output("display:as_html")(self))

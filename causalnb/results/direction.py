@@ -1,7 +1,7 @@
 """The answer for two blocks."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -82,6 +82,17 @@ class Direction(Result):
     def main_table(self) -> pd.DataFrame:
         """The evidence."""
         return self.evidence
+
+    def measures(self) -> dict[str, Any]:
+        """The score, the verdict and what it rests on."""
+        names = "score", "verdict", "probability", "p_value", "strength", "stability"
+        return {name: getattr(self, name) for name in names}
+
+    def arrows(self) -> list[tuple[Any, Any, bool]]:
+        """The arrow, the undecided link, or nothing."""
+        if self.cause is not None:
+            return [(self.cause, self.effect, True)]
+        return [] if self.verdict == INDEPENDENT else [(self.x, self.y, False)]
 
     def plot(self) -> "Figure":
         """The dependence beside the evidence, or box plots of the runs for a method that votes."""

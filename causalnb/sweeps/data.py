@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causalnb.analyses import HOMES, analysis_called
 from causalnb.errors import InputError
 from causalnb.runtime.stages import stage
 from causalnb.tables.encode import encode
@@ -17,10 +19,16 @@ from causalnb.tables.order import canonical_rows
 
 #: Arguments whose rows are not samples.
 _NOT_DATA = ("skeleton", "truth", "knowledge", "regulators", "triples", "mi", "graph")
-_ALWAYS_DATA = ("x", "y", "z", "table", "expression", "blocks")
+_MEASURED = ("x", "y", "z", "table")  # the data of the measures, which are no analyses
 _PER_SAMPLE = ("covariates", "subjects")
 
 Place = tuple[str, Any]  # an argument's name, and the key within it if it is a dict of tables
+
+
+@cache
+def _always_data() -> set[str]:
+    inputs = (each for command in HOMES for each in analysis_called(command).inputs)
+    return {*_MEASURED, *(each.name for each in inputs if each.kind != "graph")}
 
 
 def is_file(value: Any) -> bool:
@@ -32,8 +40,8 @@ def _is_table(name: str, value: Any, rows: set[int]) -> bool:
     if hasattr(value, "shape"):
         return len(value.shape) > 0
     if isinstance(value, list | tuple):
-        return name in _ALWAYS_DATA or (name in _PER_SAMPLE and len(value) in rows)
-    return name in _ALWAYS_DATA + _PER_SAMPLE and is_file(value)
+        return name in _always_data() or (name in _PER_SAMPLE and len(value) in rows)
+    return is_file(value) and name in (*_always_data(), *_PER_SAMPLE)
 
 
 def _replaced(arguments: Mapping[str, Any], change: Callable[[Place, Any], Any]) -> dict[str, Any]:
@@ -65,7 +73,7 @@ def read_files(arguments: Mapping[str, Any], reading: Mapping[str, Any]) -> dict
     """`arguments` with paths to data tables read: once, and where the files are."""
 
     def read(place: Place, value: Any) -> Any:
-        wanted = place[0] in _ALWAYS_DATA and isinstance(value, str | os.PathLike)
+        wanted = isinstance(value, str | os.PathLike) and place[0] in _always_data()
         if not (wanted or (place[0] in _PER_SAMPLE and is_file(value))):
             return value
         ids, samples = (

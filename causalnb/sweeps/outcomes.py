@@ -60,12 +60,8 @@ def _is_network(result: Any) -> bool:
 
 
 def _edges(result: Any) -> list[Edge] | None:
-    if isinstance(result, Direction):
-        if result.cause is not None:
-            return [(result.cause, result.effect, True)]
-        return [] if result.verdict == INDEPENDENT else [(result.x, result.y, False)]
     if not isinstance(result, CausalGraph):
-        return None
+        return result.arrows() if isinstance(result, Result) else None
     table = vars(result)["edges"]  # only read, so the result's protective copy is not needed
     ends = [table[name].tolist() for name in ("source", "target")]
     if {*map(type, ends[0]), *map(type, ends[1])} != {str}:
@@ -74,9 +70,8 @@ def _edges(result: Any) -> list[Edge] | None:
 
 
 def _measures(result: Any, edges: list[Edge] | None) -> dict[str, Any]:
-    if isinstance(result, Direction):
-        names = "score", "verdict", "probability", "p_value", "strength", "stability"
-        return {name: getattr(result, name) for name in names}
+    if isinstance(result, Result) and (own := result.measures()):
+        return own
     if edges is not None:
         arrows = sum(map(itemgetter(2), edges))
         return {"arrows": arrows, "links": len(edges) - arrows}
@@ -100,6 +95,8 @@ def _measures(result: Any, edges: list[Edge] | None) -> dict[str, Any]:
 
 
 def _scores(result: Any, truth: Any) -> dict[str, Any]:
+    if isinstance(result, Result) and (own := result.against(truth)) is not None:
+        return own
     if not isinstance(result, Direction):
         return evaluate(result, truth).to_dict()
     true = _true_verdict(result, truth)

@@ -9,6 +9,7 @@ from typing import Any
 from causalnb.analyses import analysis_called, analysis_of
 from causalnb.errors import InputError
 from causalnb.options import SEED, Option
+from causalnb.results.base import Result
 from causalnb.results.pairs import as_pairs
 from causalnb.runtime.stages import StageCache, sharing
 from causalnb.sweeps import grid as grids
@@ -57,7 +58,8 @@ class Plan:
             _refuse_tables_in_grid(self.grid)
         self._cache = StageCache()
         self._pin()
-        if self.truth is not None and not isinstance(self.truth, str):
+        own_truth = declared and getattr(declared.result, "against", None) is not Result.against
+        if self.truth is not None and not isinstance(self.truth, str) and not own_truth:
             with sharing(self._cache):
                 as_pairs(self.truth, "truth")
 

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalnb import InputError, Knowledge
-
 from causalnb.statistics.transform import transform
 from causalnb.tables.encode import encode
 from causalnb.tables.knowledge import constraints

@@ -196,7 +196,7 @@ class Panel:
         notes = f"<details><summary>Notes on the data ({len(lines)})</summary><ul>{items}</ul>"
         self._notes.value = f"{notes}</details>" if lines else ""
         self._reading.value = text_html(result.reading)
-        self._downloads.offers = _offers(hasattr(result, "to_networkx"))
+        self._downloads.offers = download_offers(hasattr(result, "to_networkx"))
         self._picture_changed()
         reveal(self._view, True)
         reveal(self._footer, True)
@@ -303,7 +303,7 @@ class Panel:
         return Upload(label, arrived, self._show_error, many)
 
 
-def _offers(is_graph: bool) -> list[Any]:
+def download_offers(is_graph: bool) -> list[Any]:
     tables = [("CSV", ".csv"), *([("Excel", ".xlsx")] if find_spec("xlsxwriter") else [])]
     others = [("Report", ".html"), *([("GraphML", ".graphml")] if is_graph else [])]
     return [

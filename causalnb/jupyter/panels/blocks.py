@@ -24,6 +24,7 @@ from causalnb.jupyter.panels.controls import (
 )
 from causalnb.jupyter.panels.graphs import EdgeHtml, GraphPanel
 from causalnb.jupyter.panels.knowledge import KnowledgeForm
+from causalnb.jupyter.panels.paths import PathOffers
 from causalnb.jupyter.panels.sources import NONE, Sources, as_table, is_graph, is_table, members
 from causalnb.jupyter.panels.views import figure_html
 from causalnb.output.display import table_html, text_html
@@ -114,6 +115,7 @@ class BlocksPanel(GraphPanel):
         self._rows: list[BlockRow] = []
         self._list = widgets.VBox().add_class("causalnb-list")
         self._total = hint("")
+        self._paths = PathOffers(self)
         tables = named_tables(arguments)
         for name, table in tables.items():
             self._add(name, as_table(table))
@@ -130,7 +132,7 @@ class BlocksPanel(GraphPanel):
                     passed_on_hint(self._passed),
                 ],
             },
-            self._graph_view,
+            [self._graph_view[0], self._paths.widget, *self._graph_view[1:]],
             ready=len(tables) > 1,
             advice="Give each block a table and, if you like, a pattern for its columns.",
         )
@@ -239,6 +241,25 @@ class BlocksPanel(GraphPanel):
             keywords["truth"] = truth
         return Call("block_graph", [mapping(blocks)], keywords | options)
 
+    @property
+    def mediation(self) -> Any:
+        """The result for the path of two arrows that was clicked last, or None."""
+        return self._paths.result
+
+    def _show(self, graph: CausalGraph, scores: Any, call: Call, statement: str) -> None:
+        self._paths.offer(graph, call)
+        super()._show(graph, scores, call, statement)
+
+    def _forget_result(self) -> None:
+        super()._forget_result()
+        self._paths.forget()
+
+    def _edge_chosen(self, row: int) -> None:
+        with self._lock:
+            super()._edge_chosen(row)
+            if row in self._edges.index:
+                self._paths.through(*self._edges.loc[row, ["source", "target"]])
+
     def _draw(self, graph: CausalGraph) -> None:
         self._graph.draw(graph.nodes, self._edges)
 
@@ -256,6 +277,7 @@ class BlocksPanel(GraphPanel):
             if self.result is None:
                 return
             self._detail.cancel()
+            self._paths.through(node)
             removed = self.result.removed
             rows = [
                 (pair.target if pair.source == node else pair.source, pair.reason)

@@ -47,6 +47,7 @@ def _is_blocks(value: Any) -> bool:
 
 
 _SUITS = {"table": is_table, "blocks": _is_blocks, "graph": is_graph}
+_SUITS["tables"] = lambda value: is_table(value) or _is_blocks(value)
 
 
 class SweepPanel(Panel):

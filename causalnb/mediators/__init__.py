@@ -1,0 +1,1 @@
+"""Mediation. The folder is not called so, because importing it would hide `cn.mediation`."""
