@@ -24,7 +24,7 @@ from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 
 MIN_SAMPLES, MIN_CLASS = 20, 5
-_KEPT_ROWS = 0.8  # a block's gappiest columns go, as long as they would cost more rows than this
+_KEPT_ROWS = 0.8  # a block's gappiest columns go, until this share of its rows is whole
 _FEW_COLUMNS = 10
 _STRETCH, _MOST_STRETCHES, _SKETCH = 8, 40, 300
 

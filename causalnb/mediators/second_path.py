@@ -18,7 +18,9 @@ from causalnb.statistics.components import orthonormal
 
 _FEW, _UNITS_EACH = 20, 8  # so few mediators, with so many units for each, are all fitted at once
 _MOST_CHOSEN, _ROUNDS = 60, 3
-T = dict(price=0.0, moved=2.0, cap=5, rival=0.6, low=3.0, wide=1, pl=2, cap2=5)
+_UNITS_PER_CHOSEN, _UNITS_PER_MOVED = 5, 3
+_MOVED_BY_CHANCE = 4  # columns; a needless one only widens the interval
+_LEAST_PRICE = 3.0
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,10 @@ def both_paths(
         parts = [_slopes([k], design, left, outcome, every[:k] + every[k + 1 :]) for k in every]
         return first, Path(*np.hstack(parts)), OutcomeModel(every)
 
-    most = max(1, min(_MOST_CHOSEN, design.units // T["cap"]))
+    most = max(1, min(_MOST_CHOSEN, design.units // _UNITS_PER_CHOSEN))
     background = Background.of(left)
     first = replace(first, p_value=sharpened(design, left, first, background))
-    fill(moved := _moved(first, min(_MOST_CHOSEN, int(design.units / T["cap2"]))))
+    fill(moved := _moved(first, min(_MOST_CHOSEN, design.units // _UNITS_PER_MOVED)))
     price = _prices(first)
     chosen: list[int] = []
     with progress("choosing mediators", _ROUNDS) as advance:
@@ -65,21 +67,12 @@ def both_paths(
     def given(some: slice) -> np.ndarray:
         return _slopes(some, design, table, target, chosen)
 
-    def rivalled(column: int) -> np.ndarray:
-        # Chosen anew without it, the set takes in any column that it may only stand in for.
-        return _slopes([column], design, table, target, search.choose(chosen, without=column))
-
     found = np.hstack(run_tasks(given, column_spans(table), label="to the outcome", local=True))
     for column in chosen:
-        found[:, [column]] = rivalled(column)
-    columns = sorted({*chosen, *moved})
-    return (
-        first,
-        Path(*found),
-        OutcomeModel(
-            columns, T["wide"] * background.ratio(outcome, left[:, chosen], design.freedom)
-        ),
-    )
+        # It may only stand in for another, so it must hold its own beside that one.
+        found[:, [column]] = _slopes([column], design, table, target, search.rivals(chosen, column))
+    ratio = background.ratio(outcome, left[:, chosen], design.freedom)
+    return first, Path(*found), OutcomeModel(sorted({*chosen, *moved}), ratio)
 
 
 def _all_fit(design: Design, left: np.ndarray) -> bool:
@@ -91,14 +84,14 @@ def _all_fit(design: Design, left: np.ndarray) -> bool:
 def _moved(first: Path, most: int) -> list[int]:
     """The columns that the exposure seems to move. Left out, their effect would count as direct."""
     order = np.argsort(np.log(first.p_value).round(7), kind="stable")[:most]
-    return [int(k) for k in order if first.p_value[k] < T["moved"] / len(first.p_value)]
+    return [int(k) for k in order if first.p_value[k] < _MOVED_BY_CHANCE / len(first.p_value)]
 
 
 def _prices(first: Path) -> np.ndarray:
     """What a column must explain to be chosen: less if few others are moved as clearly."""
     logs = np.log(first.p_value).round(7)
     rank = np.searchsorted(np.sort(logs), logs, side="right")
-    return np.asarray(np.maximum(T["pl"] * np.log(rank) + T["price"], T["low"]))
+    return np.asarray(np.maximum(2 * np.log(rank), _LEAST_PRICE))
 
 
 def _slopes(

@@ -6,6 +6,7 @@ import numpy as np
 
 from causalnb.runtime.scope import check_cancelled
 
+_MARGIN = 4.0  # of deviance, within which the data hardly tell two columns apart
 _NEW = 1e-6  # the least share of a column that the chosen ones must leave
 
 
@@ -20,20 +21,27 @@ class Stepwise:
         self._total = float(target @ target)
         self._products: dict[int, np.ndarray] = {}
 
-    def choose(self, start: Sequence[int] = (), without: int | None = None) -> list[int]:
+    def choose(self, start: Sequence[int] = ()) -> list[int]:
         """The columns at which no single addition or removal pays any more."""
-        chosen = [column for column in start if column != without]
+        chosen = list(start)
         for _ in range(4 * self._most):
             check_cancelled()
             surplus = (self._gains(chosen) - self._price).round(7)
             if chosen and surplus[chosen].min() < 0:
                 chosen.pop(int(np.argmin(surplus[chosen])))
                 continue
-            surplus[chosen if without is None else [*chosen, without]] = -np.inf
+            surplus[chosen] = -np.inf
             if len(chosen) >= self._most or surplus.max() <= 0:
                 break
             chosen.append(int(np.argmax(surplus)))
         return chosen
+
+    def rivals(self, chosen: list[int], column: int) -> list[int]:
+        """The other chosen columns, and the best one that would do nearly as well in its place."""
+        others = [k for k in chosen if k != column]
+        gains = self._gains(others).round(7)
+        own, gains[chosen] = gains[column], -np.inf
+        return [*others, int(np.argmax(gains))] if gains.max() >= own - _MARGIN else others
 
     def _gains(self, chosen: list[int]) -> np.ndarray:
         """The deviance that each column explains, given the other chosen ones."""

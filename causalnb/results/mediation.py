@@ -99,9 +99,9 @@ class Mediation(Result):
             return [*lines, "Even without a hidden cause, the indirect effect may be zero."]
         erases, doubtful, *measured = self.sensitivity.itertuples()
         text = (
-            f"A hidden cause of {self.names[1]} and {self.names[2]} would erase the indirect effect "
-            f"if it explained {erases.strength:.0%} of what is left unexplained in both, and make "
-            f"it doubtful at {doubtful.strength:.0%}. "
+            f"A hidden cause of {self.names[1]} and {self.names[2]} would erase the indirect "
+            f"effect if it explained {erases.strength:.0%} of what is left unexplained in both, "
+            f"and make it doubtful at {doubtful.strength:.0%}. "
         )
         if not measured:
             return [*lines, f"{text}No covariate was given to compare that with."]
