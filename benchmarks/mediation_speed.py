@@ -18,6 +18,10 @@ from benchmarks.harness import run_python, show, versus
 from benchmarks.mediation_cases import planted
 
 _TIMED_IN_R = 4
+_START = """
+suppressMessages(library(mediation)); set.seed(1)
+d <- read.csv("d.csv", stringsAsFactors = TRUE)
+"""
 _FRAMING = """
 m <- lm(emo ~ treat + age + educ + gender + income, d)
 y <- glm(cong_mesg ~ emo + treat + age + educ + gender + income, binomial("probit"), d)
@@ -46,8 +50,7 @@ def in_r(code: str, table: pd.DataFrame) -> str:
     """What R prints, with `table` as d."""
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "d.csv"), index=False)
-        start = 'suppressMessages(library(mediation)); set.seed(1); d <- read.csv("d.csv", stringsAsFactors = TRUE)'
-        Path(folder, "run.R").write_text(start + code)
+        Path(folder, "run.R").write_text(_START + code)
         return subprocess.check_output(["Rscript", "run.R"], cwd=folder, text=True)
 
 

@@ -78,7 +78,7 @@ def mediation(
     client: Any = None,
     **options: Any,
 ) -> Mediation:
-    """Split the effect of `exposure` on `outcome` into what passes through `mediators` and the rest.
+    """How much of the effect of `exposure` on `outcome` passes through `mediators`, and where.
 
     That they act in this order is your claim; the data do not test it.
 
@@ -139,7 +139,7 @@ def mediation(
             table,
             float(table["q_value"].min()),
             _block_table(sample, parts, excess),
-            sensitivity(parts, sample.covariates),
+            sensitivity(parts, sample),
             sample.scores,
         )
 

@@ -87,7 +87,7 @@ def mediators_of(blocks: list[Transformed], rows: Rows, design: Design) -> Media
         if gaps := int(np.isnan(tables[-1]).sum()):
             text = (
                 f"{raw.name}: {gaps:,} values are missing. The path to a column rests on the "
-                "samples that have it; for the path from it, gaps were predicted, without the outcome."
+                "samples that have it; for the path from it, gaps were predicted."
             )
             steps.append(Step.of("noted", text=text))
     uses = Counter(str(label) for block in kept for label in block.columns)

@@ -79,10 +79,14 @@ class Decomposition:
 
         With more columns than rows, some of the move is in directions that no sample informs on.
         """
-        slopes, background = self._first.slope * wanted, self._background
-        rest = slopes[self._others]
-        along = (self._rest @ rest) @ background.axes / np.sqrt(background.sizes)
-        return np.r_[slopes[self._chosen], along], max(float(rest @ rest - along @ along), 0)
+        slopes = self._first.slope * wanted
+        shifts = self.as_terms(slopes)
+        return shifts, max(float(slopes @ slopes - shifts @ shifts), 0)
+
+    def as_terms(self, values: np.ndarray) -> np.ndarray:
+        """Values by mediator, along the last axis, as values by term of the model."""
+        along = values[..., self._others] @ self._rest.T @ self._background.axes
+        return np.hstack([values[..., self._chosen], along / np.sqrt(self._background.sizes)])
 
     def _risks(self, slopes: np.ndarray, carried: float) -> np.ndarray:
         """The change in the outcome for each unit of a direct and of an indirect change in the fit.

@@ -36,7 +36,7 @@ def both_paths(
 ) -> tuple[Path, Path, OutcomeModel]:
     """Both paths, and the model for the whole block. Gaps that matter are filled in `left`."""
     outcome, width = residuals(design.outcome[:, None], design.fixed)[:, 0], left.shape[1]
-    unfilled = gaps.any(axis=0)
+    unfilled = np.asarray(gaps.any(axis=0))
 
     def fill(columns: list[int]) -> None:
         wanted = sorted(k for k in columns if unfilled[k])

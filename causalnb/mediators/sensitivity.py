@@ -10,7 +10,10 @@ from scipy.special import stdtrit
 
 from causalnb.mediators.effects import Decomposition
 from causalnb.mediators.regression import linear
+from causalnb.mediators.sample import Sample
 from causalnb.mediators.uncertainty import ALPHA
+from causalnb.statistics.adjusting import residuals
+from causalnb.statistics.components import orthonormal
 
 
 def _strength(bias: float) -> float:
@@ -18,13 +21,17 @@ def _strength(bias: float) -> float:
     return float((np.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2)
 
 
-def sensitivity(parts: Decomposition, covariates: dict[str, np.ndarray]) -> pd.DataFrame:
+def sensitivity(parts: Decomposition, sample: Sample) -> pd.DataFrame:
     """The strength that erases the effect, the one that makes it doubtful, and each covariate's."""
-    design = parts.design
-    known = np.hstack([design.fixed[:, -1:], *covariates.values(), design.exposure])
-    fit = linear(
-        np.c_[known, parts.mediators], design.outcome, np.r_[np.zeros(known.shape[1]), parts.ridge]
-    )
+    design, covariates, values = parts.design, sample.covariates, sample.mediators.values
+    # To weigh a covariate, put back what it explains.
+    exposure, outcome = sample.unadjusted
+    shares = design.covariates.T @ np.nan_to_num(values) / np.mean(~np.isnan(values), axis=0)
+    terms = parts.mediators + design.covariates @ parts.as_terms(shares)
+    plain = np.hstack([design.fixed[:, -1:], *covariates.values()])
+    curves = orthonormal(residuals(design.covariates, orthonormal(plain)))
+    known = np.c_[plain, curves, exposure]
+    fit = linear(np.c_[known, terms], outcome, np.r_[np.zeros(known.shape[1]), parts.ridge])
     contrast = np.r_[np.zeros(known.shape[1]), parts.shifts]
     shared = fit.covariance @ contrast
     variance = contrast @ shared + 1e-300

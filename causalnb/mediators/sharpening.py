@@ -54,7 +54,7 @@ def _spread(values: np.ndarray) -> float:
 
 
 def _robust_fit(terms: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes with a standard normal prior, by Huber's weights and then Tukey's; their covariance."""
+    """Slopes with a standard normal prior, by Huber's weights and Tukey's; their covariance."""
     weights = np.ones(len(scores))
     for turn in range(30):
         covariance = np.linalg.inv((terms.T * weights) @ terms + np.eye(terms.shape[1]))

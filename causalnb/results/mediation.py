@@ -106,9 +106,8 @@ class Mediation(Result):
         if not measured:
             return [*lines, f"{text}No covariate was given to compare that with."]
         strongest = measured[0]
-        text += (
-            f"The strongest covariate, {strongest.covariate}, counts for {strongest.strength:.1%}"
-        )
+        size = f"{strongest.strength:.1%}" if strongest.strength >= 0.001 else "under 0.1%"
+        text += f"On that scale the strongest covariate, {strongest.covariate}, has {size}"
         return [*lines, f"{text}."]
 
     def main_table(self) -> pd.DataFrame:
