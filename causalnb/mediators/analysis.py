@@ -127,8 +127,7 @@ def mediation(
         parts = Decomposition(design, left, gaps, moved, model)
         effects = parts.effects()
         advance()
-        # Choosing a score inflates its slope on whatever goes with the outcome, in proportion.
-        excess = sample.choice.optimism * effects[0].estimate
+        excess = _excess(sample, parts) * effects[0].estimate
         table = _mediator_table(sample, _without_excess(moved, excess, parts, left), acting, parts)
         check_cancelled()
         return Mediation(
@@ -142,6 +141,20 @@ def mediation(
             sensitivity(parts, sample),
             sample.scores,
         )
+
+
+def _excess(sample: Sample, parts: Decomposition) -> float:
+    """The share of the total effect that choosing scores added, as far as mediators share in it.
+
+    Choosing the exposure's score inflates its slope on whatever goes with the outcome. Choosing
+    the outcome's mixes in other directions, which the mediators may explain less well.
+    """
+    choice = sample.choice
+    if choice.passed_over is None:
+        return choice.optimism
+    own = parts.explained(np.ones(len(sample.mediators.labels), bool))
+    alike = min(parts.explained_of(choice.passed_over) / (own + 1e-12), 1)
+    return choice.optimism * (1 - choice.outcome_share * (1 - alike))
 
 
 def _without_excess(moved: Path, excess: float, parts: Decomposition, left: np.ndarray) -> Path:
@@ -158,11 +171,8 @@ def _effect_table(
 ) -> pd.DataFrame:
     total, direct, indirect = effects
     carried = excess * parts.explained(np.ones(len(sample.mediators.labels), bool))
-    total, direct, indirect = (
-        total.less(excess),
-        direct.less(excess - carried),
-        indirect.less(carried),
-    )
+    added = sample.choice.optimism * total.estimate
+    total, direct, indirect = total.less(added), direct.less(added - carried), indirect.less(carried)
     if sample.choice.p_value > total.row()[3]:  # the test of the whole blocks has the last word
         least = abs(total.estimate / ndtri(min(sample.choice.p_value, 0.999) / 2))
         total = Effect(total.estimate, max(total.error, least))

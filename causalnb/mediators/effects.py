@@ -13,6 +13,7 @@ from causalnb.mediators.regression import Regression, linear, logistic
 from causalnb.mediators.second_path import OutcomeModel
 from causalnb.mediators.uncertainty import p_value, product_below, product_interval, widened
 from causalnb.statistics.adjusting import residuals
+from causalnb.statistics.components import orthonormal
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,13 @@ class Decomposition:
         """The share of the outcome's own variation that these columns account for."""
         risk = self._risks(self.fit.slopes, float(self.shifts @ self._slopes))[1]
         return float(np.clip(self.per_outcome @ self._index(wanted) * risk, 0, 1))
+
+    def explained_of(self, others: np.ndarray) -> float:
+        """The share of other residuals that the chosen mediators account for, beyond chance."""
+        basis = orthonormal(self._left[:, : len(self._chosen)])
+        by_chance = basis.shape[1] / self.design.freedom
+        share = np.sum((basis.T @ others) ** 2) / np.sum(others**2)
+        return float(max(share - by_chance, 0) / (1 - by_chance))
 
     def as_fitted(self, second: Path) -> Path:
         """For two classes and few mediators, the slopes of the logistic model, in risk."""

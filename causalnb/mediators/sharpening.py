@@ -16,6 +16,7 @@ from causalnb.mediators.uncertainty import p_value
 
 _MOST_COMPONENTS, _COLUMNS_EACH, _UNITS_EACH = 20, 10, 6
 _PLAIN_SHARE = 0.15  # of the level, which the plain test keeps
+_MOST_GAIN, _CROWDED = 10, 0.25
 _BISQUARE, _BY_CHANCE = 4.0, 0.002
 
 
@@ -43,9 +44,21 @@ def sharpened(design: Design, left: np.ndarray, first: Path, background: Backgro
     unsure = np.sum(terms @ covariance * terms, axis=1) + shared @ shared / design.freedom
     rest = (scores - terms @ shared) / np.sqrt(1 + unsure)
     sharp = p_value(rest, max(_spread(rest), 1), freedom)
-    return np.asarray(
-        np.minimum(sharp / (1 - _PLAIN_SHARE), first.p_value / _PLAIN_SHARE).clip(0, 1)
+    # If most of a module is moved, it is the few unmoved columns that stand out. So the plain
+    # test must lean the same way, and it alone counts in a module with many that stand out.
+    sharp = np.where(rest * scores > 0, np.maximum(sharp, first.p_value / _MOST_GAIN), 1)
+    both = np.minimum(sharp / (1 - _PLAIN_SHARE), first.p_value / _PLAIN_SHARE).clip(0, 1)
+    return np.where(_share_around(terms, np.abs(rest) > 2) > _CROWDED, first.p_value, both)
+
+
+def _share_around(terms: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """For each column, the share of the others that are marked, weighted by shared loadings."""
+    own = np.sum(terms**2, axis=1) ** 2
+    some, every = (
+        np.sum(terms @ ((terms.T * which) @ terms) * terms, axis=1) - own * which
+        for which in (marked, 1.0)
     )
+    return np.asarray(some / (every + 1e-300))
 
 
 def _spread(values: np.ndarray) -> float:

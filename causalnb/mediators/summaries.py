@@ -18,6 +18,8 @@ class Choice:
 
     optimism: float = 0.0  # the share of their slope that the choosing alone makes
     p_value: float = 0.0  # of any link between the blocks, which no choice affects
+    passed_over: np.ndarray | None = None  # the outcome's other directions, less the exposure
+    outcome_share: float = 0.0  # of the optimism
 
 
 def components(table: np.ndarray, units: int, whole: bool) -> np.ndarray:
@@ -56,6 +58,8 @@ def summarised(design: Design, outcomes: np.ndarray, block: bool) -> tuple[Desig
     p_value = fdtrc(links.size, rank * min(spare, freedoms.mean()), statistic)
     # What is left of a singular value once noise is taken out of it, in the spiked model.
     seen = sizes[0] ** 2 / max(1 - sizes[0] ** 2, 1e-12) * spare / factor + 1e-300
+    others = errors @ weights[1:].T if links.shape[1] > 1 else None
+    share = (links.shape[1] - 1) / (sum(links.shape) - 2)
     rows, columns = rank - 1, wide - 1
     real = max(max(seen - rows - columns, 0) ** 2 - 4 * rows * columns, 0) ** 0.5
-    return chosen, Choice(1 - real / seen, float(p_value))
+    return chosen, Choice(1 - real / seen, float(p_value), others, share)
