@@ -172,7 +172,11 @@ def _effect_table(
     total, direct, indirect = effects
     carried = excess * parts.explained(np.ones(len(sample.mediators.labels), bool))
     added = sample.choice.optimism * total.estimate
-    total, direct, indirect = total.less(added), direct.less(added - carried), indirect.less(carried)
+    total, direct, indirect = (
+        total.less(added),
+        direct.less(added - carried),
+        indirect.less(carried),
+    )
     if sample.choice.p_value > total.row()[3]:  # the test of the whole blocks has the last word
         least = abs(total.estimate / ndtri(min(sample.choice.p_value, 0.999) / 2))
         total = Effect(total.estimate, max(total.error, least))

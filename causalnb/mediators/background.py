@@ -46,16 +46,15 @@ class Background:
         """
         both = np.c_[chosen, outcome]
         gram, along = both.T @ both, self.axes.T @ both
-        fits = []
-        for ratio in _SHARES / (1 - _SHARES) / self.scale:
+        fits, ratios = [], _SHARES / (1 - _SHARES) / self.scale
+        for ratio in ratios:
             growth = ratio * self.sizes
             left = gram - (along.T * (growth / (1 + growth))) @ along
             logs = np.log(np.diag(np.linalg.cholesky(left + 1e-9 * np.diag(np.diag(gram)))))
             spare = freedom - chosen.shape[1]
             fits.append(-np.log1p(growth).sum() / 2 - logs[:-1].sum() - spare * logs[-1])
         weights = np.exp(fits - np.max(fits))
-        share = float(weights @ _SHARES / weights.sum())
-        return share / (1 - share) / self.scale
+        return float(weights @ ratios / weights.sum())
 
     def whitened(self, table: np.ndarray, ratio: float) -> np.ndarray:
         """Columns in which the background no longer ties the rows together."""

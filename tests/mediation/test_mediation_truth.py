@@ -88,7 +88,8 @@ def test_categories_and_a_block_outcome_keep_a_real_effect():
     levels = pd.cut(x, [-9, -1, -0.3, 0.3, 1, 9], labels=list("cadbe")).astype(str)
     host = pd.DataFrame(np.c_[y] + np.random.default_rng(1).standard_normal((600, 6)), y.index)
     for result in (cn.mediation(levels, m, y), cn.mediation(x, m, host)):
-        assert set(result.discoveries[:2]) == {"m0", "m1"} and covers(result, "share", 0.66)
+        assert set(result.discoveries[:2]) == {"m0", "m1"}
+        assert result.effects.loc["share", "estimate"] == pytest.approx(0.66, abs=0.15)
         assert "score" in result.summary() and len(result.scores)
 
 
@@ -99,6 +100,17 @@ def test_a_bloom_does_not_make_other_taxa_mediators():
     y = logs[:, 0] + logs[:, 10] - 2 * logs[:, 11] + rng.standard_normal(400)
     result = cn.mediation(x, np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True), y)
     assert result.discoveries == [0] and covers(result, "indirect", 3)
+
+
+def test_a_module_that_is_mostly_moved_does_not_frame_its_other_columns():
+    claims = 0
+    for rng in map(np.random.default_rng, range(20)):
+        x = rng.standard_normal(100)
+        m = np.repeat(rng.standard_normal((100, 5)), 40, axis=1) + rng.standard_normal((100, 200))
+        m[:, :25] += 0.4 * x[:, None]
+        y = 0.7 * m[:, [30, 35, 90]].sum(axis=1) + rng.standard_normal(100)
+        claims += cn.mediation(x, m, y).p_value < 0.05
+    assert claims <= 3
 
 
 def test_repeated_measures_count_by_their_subjects():
