@@ -25,7 +25,7 @@ from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 
 MIN_SAMPLES, MIN_CLASS = 20, 5
-_KEPT_ROWS = 0.8  # a block's gappiest columns go, until this share of its rows is whole
+_KEPT_ROWS = 0.5  # the least share of a block's rows that its gappy columns must leave whole
 _FEW_COLUMNS, _CURVE_LEVEL = 10, 0.01
 _STRETCH, _MOST_STRETCHES, _SKETCH = 8, 40, 300
 
@@ -133,10 +133,12 @@ def _without_gappy_columns(block: Block) -> Block:
     """An exposure or outcome is never filled in, so a block's gaps cost columns or rows."""
     gaps = np.isnan(block.values[~np.isnan(block.values).all(axis=1)])
     counts = gaps.sum(axis=0)
-    for most in np.unique(counts)[::-1]:
-        if np.mean(~gaps[:, counts <= most].any(axis=1)) >= _KEPT_ROWS:
-            return block.without(counts > most, "too many missing values")
-    return block
+    best, most_values = counts.max(), 0.0
+    for most in np.unique(counts):
+        whole = np.mean(~gaps[:, counts <= most].any(axis=1))
+        if whole >= _KEPT_ROWS and (values := whole**2 * np.sum(counts <= most)) > most_values:
+            best, most_values = most, values
+    return block.without(counts > best, "too many missing values")
 
 
 def _classes(block: Block, values: np.ndarray) -> np.ndarray | None:

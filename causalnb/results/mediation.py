@@ -70,7 +70,7 @@ class Mediation(Result):
 
     def summary(self) -> str:
         """The result in one plain sentence."""
-        total, _, indirect, share = (row for _, row in self.effects.iterrows())
+        total, direct, indirect, share = (row for _, row in self.effects.iterrows())
         through, found = self.names[1], self.discoveries
         text = f"If the order is {' → '.join(self.names)}, as you claim, "
         text += f"the total effect on {self.scale} is {with_interval(total)} {self.contrast}"
@@ -83,7 +83,10 @@ class Mediation(Result):
             )
         else:
             text += f"; {with_interval(indirect)} passes through {through}"
-            text += ", against the direct effect" * bool(pd.notna(share["estimate"]))
+            if _is_clear(direct) and direct["estimate"] * indirect["estimate"] < 0:
+                text += ", against the direct effect"
+            elif share["estimate"] > 1:
+                text += ", which may be all of it"
         if found:
             text += f"; {listing(found, 3)} {'carries' if len(found) == 1 else 'carry'} an effect"
         else:

@@ -54,6 +54,13 @@ def test_gaps_in_the_exposure_or_outcome_cost_their_rows():
     np.testing.assert_allclose(result.effects, cn.mediation(x[2:], m[2:], y[2:]).effects, 1e-6)
 
 
+def test_a_gappy_column_of_an_outcome_block_goes_before_its_rows_do():
+    x, m, y = study()
+    host = pd.DataFrame({"bmi": y, "waist": y + m["m9"], "rare": m["m8"].where(m["m7"] > 0.5)})
+    result = cn.mediation(x, m, host)
+    assert result.n == 200 and result.dropped["label"].tolist() == ["rare"]
+
+
 def test_several_blocks_share_out_the_indirect_effect():
     x, m, y = study(400)
     blocks = {"gut": m.iloc[:, :20], "blood": m.iloc[:, 20:].rename(columns={"m20": "m0"})}

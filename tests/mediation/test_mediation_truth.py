@@ -158,6 +158,12 @@ def test_no_share_of_a_total_that_may_be_zero():
     assert "cannot be told from zero" in result.summary() and "%" not in result.summary()
 
 
+def test_the_sentence_speaks_of_an_opposed_direct_effect_only_if_that_is_clear():
+    assert "against the direct" in cn.mediation(*study(2000, 4, direct=-0.4)).summary()
+    results = [cn.mediation(*study(400, 4, seed, direct=0)) for seed in range(4)]
+    assert any("may be all of it" in result.summary() for result in results)
+
+
 def test_one_mediator_agrees_with_the_r_package():
     folder = Path(os.environ.get("CAUSALNB_DATA", ""), "mediation", "framing")
     if not folder.is_dir():
