@@ -12,7 +12,7 @@ from benchmarks.harness import show
 from benchmarks.mediation_cases import COUNTS, PLANTED, TABLES, Case, each_alone, planted
 
 STRENGTHS = (3, 4, 6)
-FIRST_SEED = 10_000  # the method's constants were chosen on lower seeds
+FIRST_SEED = 100_000  # the method's constants were chosen on lower seeds
 
 
 def measured(case: Case) -> dict[str, float]:

@@ -21,6 +21,8 @@ _MOST_CHOSEN, _ROUNDS = 60, 3
 _UNITS_PER_CHOSEN, _UNITS_PER_MOVED = 5, 3
 _MOVED_BY_CHANCE = 4  # columns; a needless one only widens the interval
 _LEAST_PRICE = 3.0
+# The search has skimmed off the largest effects, so those that are left look smaller than they are.
+_UNDERRATED = 2.0
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def both_paths(
     for column in chosen:
         # It may only stand in for another, so it must hold its own beside that one.
         found[:, [column]] = _slopes([column], design, table, target, search.rivals(chosen, column))
-    ratio = background.ratio(outcome, left[:, chosen], design.freedom)
+    ratio = _UNDERRATED * background.ratio(outcome, left[:, chosen], design.freedom)
     return first, Path(*found), OutcomeModel(sorted({*chosen, *moved}), ratio)
 
 
