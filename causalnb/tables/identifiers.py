@@ -62,7 +62,10 @@ def outer_columns(count: int) -> list[int]:
 
 def is_whole(column: pd.Series) -> bool:
     """Whether a numeric column holds whole numbers only."""
-    return column.dtype.kind in "iu" or bool(np.all(column.dropna().to_numpy(float) % 1 == 0))
+    if column.dtype.kind in "iu":
+        return True
+    values = column.dropna().to_numpy(float)
+    return bool(np.all(np.isfinite(values) & (values == np.rint(values))))
 
 
 def is_words(column: pd.Series | pd.Index) -> bool:
