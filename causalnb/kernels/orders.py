@@ -11,7 +11,7 @@ import numpy as np
 
 from causalnb.kernels.jit import kernel
 
-RIDGE = 1e-3  # keeps collinear genes apart
+RIDGE = 2e-5  # keeps collinear genes apart
 
 
 @kernel
@@ -159,7 +159,9 @@ def sweep(
         places[count], fit, lost, best = 1.0, -math.log(1 + RIDGE), 0.0, -np.inf
         for i in range(count + 1):
             change, changes[i] = changes[i], fit - lost
-            best = max(best, changes[i])
+            # Between two events at one place there is no room, and its fit must not set the scale.
+            if places[i] > (places[i - 1] if i else 0.0):
+                best = max(best, changes[i])
             if i < count and events[i] >= 0:
                 lost += change
             elif i < count and (trial[-1 - events[i]] > notable or factors[v, -1 - events[i]] < 1):
@@ -169,7 +171,7 @@ def sweep(
         total = 0.0
         for i in range(count + 1):
             total += (places[i] - (places[i - 1] if i else 0.0)) * math.exp(
-                weight * (changes[i] - best)
+                weight * min(0.0, changes[i] - best)
             )
             changes[i] = total
         i = 0
@@ -191,3 +193,29 @@ def sweep(
                     parents,
                     shares[g],
                 )
+
+
+@kernel
+def implied(
+    order: np.ndarray, parents: np.ndarray, weights: np.ndarray, left: np.ndarray, first: int, last: int
+) -> np.ndarray:
+    """The covariances of all genes with genes `first` to `last` that a linear DAG implies.
+
+    Gene g is `weights[g]` times its `parents[g]`, plus noise of variance `left[g]`.
+    """
+    out = np.zeros((len(order), last - first), np.float32)
+    for g in range(first, last):
+        out[g, g - first] = 1
+    for g in order[::-1]:  # how much of each gene's noise reaches the chosen ones
+        for m in range(parents.shape[1]):
+            if weights[g, m] != 0:
+                for c in range(last - first):
+                    out[parents[g, m], c] += weights[g, m] * out[g, c]
+    for g in order:
+        for c in range(last - first):
+            out[g, c] *= left[g]
+        for m in range(parents.shape[1]):
+            if weights[g, m] != 0:
+                for c in range(last - first):
+                    out[g, c] += weights[g, m] * out[parents[g, m], c]
+    return out

@@ -72,6 +72,15 @@ class Links:
         return np.asarray(self.required | (self.barred[self.twin] & ~self.barred))
 
 
+def components(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each of `size` genes, the number of its connected part under the edges a - b."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = coo_array((np.ones(len(a), bool), (a, b)), shape=(size, size))
+    return np.asarray(connected_components(edges, directed=False)[1])
+
+
 def report(
     genes: Genes,
     links: Links,

@@ -30,6 +30,16 @@ class Problem(NamedTuple):
     listed: np.ndarray
 
 
+class Dags(NamedTuple):
+    """Per half-edge, averages over the sampled DAGs; and the last of them."""
+
+    arrow: np.ndarray  # the share of DAGs that have it
+    earlier: np.ndarray  # the share in which its source comes first
+    z2: np.ndarray  # its squared z, given the target's other parents
+    order: np.ndarray  # of the genes in the last DAG
+    chosen: np.ndarray  # whether the last DAG has the arrow
+
+
 def most_parents(samples: int) -> int:
     """The most parents that a regression on so many samples takes."""
     return int(np.clip(samples // 6, 2, 12))
@@ -91,12 +101,10 @@ def search(
     samples: int,
     chains: int,
     seed: list[int],
-) -> np.ndarray:
+) -> Dags:
     """Sample DAGs in which a gene's parents are among its SLOTS half-edges of highest priority.
 
-    An arrow costs `costs` in log-likelihood. Returns, per half-edge and averaged over the DAGs:
-    whether it is an arrow, whether its source comes first, its squared z given the target's
-    other parents, and the same if it is an arrow; and whether it was a candidate at all.
+    An arrow costs `costs` in log-likelihood.
     """
     genes, regulators = gram.shape
     # A pair that is forbidden both ways may still be dependent, so the search keeps it.
@@ -112,17 +120,18 @@ def search(
     problem = Problem(gram, slots, cost, np.bincount(at, minlength=genes), *listed)
     seeds = [[*seed, chain] for chain in range(chains)]
     found = run_tasks(_chain, seeds, problem, samples, label="orders", local=len(gram) > 5000)
-    result = np.zeros((5, len(links)), np.float32)
-    result[:4, halves], result[4, halves] = np.mean(found, axis=0)[:, at, slot], 1
-    return result
+    totals, keys, last = zip(*found, strict=True)
+    means, chosen = np.zeros((3, len(links)), np.float32), np.zeros(len(links), bool)
+    means[:, halves], chosen[halves] = np.mean(totals, axis=0)[:, at, slot], last[0][at, slot]
+    return Dags(means[0], means[1], means[2], np.argsort(keys[0], kind="stable"), chosen)
 
 
-def _chain(seed: list[int], problem: Problem, samples: int) -> np.ndarray:
+def _chain(seed: list[int], problem: Problem, samples: int) -> tuple[np.ndarray, ...]:
     rng, (genes, regulators) = np.random.default_rng(seed), problem.gram.shape
     keys = np.concatenate([rng.random(regulators), np.full(genes - regulators, 1.5)])
     problem = problem._replace(costs=np.exp(2 * problem.costs / samples))
     state = keys, np.full(genes, np.nan), np.zeros(problem.slots.shape)
-    totals = np.zeros((4, *problem.slots.shape), np.float32)
+    totals = np.zeros((3, *problem.slots.shape), np.float32)
     for step, temperature in enumerate(_TEMPERATURES):
         check_cancelled()
         weight, draws = samples / 2 / temperature, rng.random((regulators, 2))
@@ -130,5 +139,5 @@ def _chain(seed: list[int], problem: Problem, samples: int) -> np.ndarray:
         if step >= len(_TEMPERATURES) - _KEPT_SWEEPS:
             shares = state[2].astype(np.float32)
             z2 = z_squared(np.abs(shares), samples)
-            totals += [shares < 0, keys[problem.slots] < keys[:, None], z2, z2 * (shares < 0)]
-    return totals / _KEPT_SWEEPS
+            totals += [shares < 0, keys[problem.slots] < keys[:, None], z2]
+    return totals / _KEPT_SWEEPS, keys, state[2] < 0

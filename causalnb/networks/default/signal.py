@@ -1,61 +1,105 @@
-"""The numbers that the default methods work from: scores without gaps, and their correlations."""
+"""The numbers that the graph is searched on: scores without gaps, and their correlations."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from causalnb.measures.bins import normal_scores, ranks
+from causalnb.kernels.partners import row_products
+from causalnb.measures.bins import normal_scores
 from causalnb.measures.estimators import Correlated, standardise_present
 from causalnb.networks.default.search import blankets
 from causalnb.networks.genes import Genes
+from causalnb.networks.significance import shape_moments
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
-from causalnb.tables.order import standardise
 
-SHAPE_ROWS = 1000  # the shape of a dependence is clear by then
-_GRID = 2.0**-10  # scores are rounded to this, so that a change of units cannot move a last digit
+_GRID = 2.0**-12  # scores are rounded to this, so that a change of units cannot move a last digit
 _IMPUTATION_PASSES = 3
+_SMALL = 300  # up to so many genes, unlisted ones may explain each other in the search
+_HEAVY = 3.0  # an excess kurtosis at which a few samples would decide a correlation
+_SKEWED = 3.0  # the median skewness of a table that has not been logged
+#: No line fits exactly, and with more samples than this the misfit would pass for edges.
+_MOST_SAMPLES = 5000
 
 
 @dataclass(frozen=True)
 class Signal:
     """Arrays with a row per gene."""
 
-    observed: Correlated  # normal scores less the covariates, with their gaps
+    observed: Correlated  # values or normal scores less the covariates, with their gaps
     scores: np.ndarray  # the same in float32, with the gaps drawn from related genes
-    gram: np.ndarray  # their correlations with the regulators
-    values: np.ndarray  # standardised values with outliers pulled in, on at most SHAPE_ROWS rows
-    even: np.ndarray  # their ranks, standardised
+    gram: np.ndarray  # their correlations with the genes that may be parents
     present: np.ndarray  # the share of samples with a value
-    samples: int  # less those spent on covariates
+    samples: int  # independent ones, less those spent on covariates
 
-    @property
-    def unevenness(self) -> np.ndarray:
-        """How far each gene's values are from evenly spread. A curve makes an effect less even."""
-        return np.asarray(np.abs(1 - np.mean(self.values * self.even, axis=1, dtype=float)))
+    def correlation(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The correlation of each pair of genes."""
+        low, high = np.minimum(a, b), np.maximum(a, b)
+        known = low < self.gram.shape[1]
+        r = self.gram[high, low * known]
+        r[~known] = row_products(self.scores, low[~known], high[~known]) / self.scores.shape[1]
+        return np.asarray(r)
+
+
+def levels_of(genes: Genes) -> np.ndarray:
+    """Standardised expression less the covariates, a row per gene and 0 for a gap.
+
+    Outliers stay, since in a perturbation they are the signal; unlogged tables are ranked.
+    """
+    levels = _rows(genes.adjusted(standardise_present(genes.values)))
+    skew, _ = shape_moments(np.nan_to_num(levels), ~np.isnan(levels))
+    if np.median(np.abs(skew)) > _SKEWED and np.mean(skew > 0) > 0.95:
+        levels = _rows(genes.adjusted(normal_scores(genes.values)))
+    return _rounded(np.nan_to_num(levels))
 
 
 def signal_of(genes: Genes, seed: int) -> Signal:
-    """Rank, adjust, fill and correlate the genes."""
-    observed = np.ascontiguousarray(genes.adjusted(normal_scores(genes.values)).T)
+    """Score, adjust, fill and correlate the genes."""
+    observed = _straightest(genes)
     gaps = np.isnan(observed)
     scores = _rounded(np.nan_to_num(observed))
-    gram = np.empty((len(genes), genes.regulators), np.float32)
+    parents = len(genes) if len(genes) <= _SMALL else genes.regulators
+    gram = np.empty((len(genes), parents), np.float32)
     _correlate(scores, gram)
     rng = np.random.default_rng([seed, 4])
-    rows = np.sort(rng.permutation(genes.samples)[:SHAPE_ROWS])
-    values = genes.adjusted(standardise_present(genes.values).clip(-4, 4))[rows].T
-    if gaps.any():
-        for _ in range(_IMPUTATION_PASSES):
-            _impute(scores, gaps, gram, rng)
-            _correlate(scores, gram)
-        for gene in np.flatnonzero(gaps[:, rows].any(axis=1)):
-            z, y, gap = scores[gene, rows], values[gene], gaps[gene, rows]
-            y[gap] = z[gap] if gap.all() else np.interp(z[gap], np.sort(z[~gap]), np.sort(y[~gap]))
-    values = _rounded(standardise_present(values.T).T)
-    even = np.ascontiguousarray(standardise(ranks(values.T)).T, np.float32)
-    samples = max(genes.samples - genes.covariates.shape[1], 4)
-    return Signal(Correlated(observed), scores, gram, values, even, 1 - gaps.mean(axis=1), samples)
+    for _ in range(_IMPUTATION_PASSES * bool(gaps.any())):
+        _impute(scores, gaps, gram, rng)
+        _correlate(scores, gram)
+    samples = np.clip(genes.samples - genes.covariates.shape[1], 4, _MOST_SAMPLES)
+    return Signal(Correlated(observed), scores, gram, 1 - gaps.mean(axis=1), int(samples))
+
+
+def _straightest(genes: Genes) -> np.ndarray:
+    """Normal scores, or the values themselves if they have no outliers and lie closer to lines."""
+    ranked = _rows(genes.adjusted(normal_scores(genes.values)))
+    plain = _rows(genes.adjusted(standardise_present(genes.values)))
+    _, excess = shape_moments(np.nan_to_num(plain), ~np.isnan(plain))
+
+    def unexplained(scores: np.ndarray) -> float:
+        some = np.nan_to_num(scores[:_SMALL])
+        squares = (some @ some.T / some.shape[1]) ** 2
+        np.fill_diagonal(squares, 0)
+        return round(float(np.log(1.0001 - squares.max(axis=1)).mean()), 6)
+
+    return plain if excess.max() < _HEAVY and unexplained(plain) < unexplained(ranked) else ranked
+
+
+def principal_axes(rows: np.ndarray, most: int) -> np.ndarray:
+    """The rows' coordinates on at most `most` principal axes, the largest first."""
+    if min(rows.shape) > 2 * most + _SMALL:  # a few passes find the leading axes well enough
+        basis = rows[:: len(rows) // (most + 10)][: most + 10].T
+        for _ in range(3):
+            check_cancelled()
+            basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+        rows = rows @ basis
+    wide = len(rows) < rows.shape[1]
+    sizes, vectors = np.linalg.eigh((rows @ rows.T if wide else rows.T @ rows).astype(float))
+    axes = vectors * np.sqrt(np.maximum(sizes, 0)) if wide else rows @ vectors.astype(rows.dtype)
+    return np.ascontiguousarray(axes[:, ::-1][:, :most], rows.dtype)
+
+
+def _rows(columns: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(columns.T)
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:

@@ -6,8 +6,6 @@ import numpy as np
 
 from causalnb.kernels.jit import inline, kernel
 
-SHAPE_CUES, TRIPLE_CUES = 9, 8
-
 
 @kernel
 def row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -22,15 +20,14 @@ def row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndar
 
 
 @kernel
-def shape_cues(
-    values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndarray
-) -> np.ndarray:
-    """How each target follows its source: the fit, and the spread and shape of what is left.
+def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """How each target follows its source: the variance that a curve leaves, and how far the size
+    of what is left follows the source, as a squared correlation.
 
-    `curves[g]` holds gene g's standardised values and three functions of them, orthonormal.
+    `curves[g]` holds four orthonormal functions of gene g's standardised `values`.
     """
     n = values.shape[1]
-    out, rest = np.zeros((len(at), SHAPE_CUES), np.float32), np.zeros(n, np.float32)
+    out, rest = np.zeros((len(at), 2), np.float32), np.zeros(n, np.float32)
     zero, per_row = np.float32(0), np.float32(1 / n)
     for h in range(len(at)):
         v, u = at[h], other[h]
@@ -42,16 +39,13 @@ def shape_cues(
         for i in range(n):
             bent = b * curves[u, 1, i] + c * curves[u, 2, i] + d * curves[u, 3, i]
             rest[i] = values[v, i] - a * curves[u, 0, i] - bent
-        size = square = cube = rising = bowed = zero
+        square = rising = bowed = zero
         for i in range(n):
             e = abs(rest[i])
-            size, square, cube = size + e, square + e * e, cube + e * e * rest[i]
+            square += e * e
             rising, bowed = rising + e * curves[u, 0, i], bowed + e * curves[u, 1, i]
         left = square / n + 1e-5
-        spread = n * math.sqrt(left)
-        out[h, 0], out[h, 1], out[h, 2] = a, b / math.sqrt(left), c / math.sqrt(left)
-        out[h, 3], out[h, 4], out[h, 5] = (b * b + c * c + d * d) / left, left, size / spread
-        out[h, 6], out[h, 7], out[h, 8] = cube / (spread * left), rising / spread, bowed / spread
+        out[h, 0], out[h, 1] = left, (rising * rising + bowed * bowed) / (n * n * left)
     return out
 
 
@@ -66,7 +60,7 @@ def _correlation(gram: np.ndarray, scores: np.ndarray, a: int, b: int) -> float:
 
 
 @kernel
-def triple_cues(
+def triples(
     gram: np.ndarray,
     scores: np.ndarray,
     starts: np.ndarray,
@@ -76,6 +70,7 @@ def triple_cues(
     chance: np.ndarray,
     partners: np.ndarray,
     weights: np.ndarray,
+    samples: float,
     first: int,
     last: int,
 ) -> np.ndarray:
@@ -87,8 +82,8 @@ def triple_cues(
     follows w as v would have it; how much closer w is to v than to u; the belief in w → u; and
     that in u → w.
     """
-    n = scores.shape[1]
-    out = np.zeros((starts[last] - starts[first], TRIPLE_CUES), np.float32)
+    n = samples
+    out = np.zeros((starts[last] - starts[first], 8), np.float32)
     for v in range(first, last):
         for h in range(starts[v], starts[v + 1]):
             u, a, row = other[h], 0.999 * r[h], h - starts[first]

@@ -1,0 +1,52 @@
+"""Each gene's closest genes, and a sparse regression on its closest regulators."""
+
+import numpy as np
+
+from causalnb.kernels.jit import kernel
+
+
+@kernel
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Where the `count` largest of each row are, the largest first; ties fall to the first."""
+    count = min(count, values.shape[1])
+    best, kept = np.zeros((len(values), count), np.int64), np.zeros(count)
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            value, place = values[row, column], min(column, count - 1)
+            if column >= count and value <= kept[place]:
+                continue
+            while place and kept[place - 1] < value:
+                kept[place], best[row, place] = kept[place - 1], best[row, place - 1]
+                place -= 1
+            kept[place], best[row, place] = value, column
+    return best
+
+
+@kernel
+def elastic_net(
+    sources: np.ndarray, candidates: np.ndarray, products: np.ndarray, lasso: float, ridge: float
+) -> np.ndarray:
+    """The weights of each target's `candidates`, by coordinate descent.
+
+    Rows of `sources` have length 1, and `products` holds those of the candidates with the target.
+    """
+    size = candidates.shape[1]
+    weights, among = np.zeros(candidates.shape, np.float32), np.zeros((size, size))
+    for target in range(len(candidates)):
+        left, known = products[target].astype(np.float64), np.zeros(size, np.bool_)
+        for _ in range(12):
+            for a in range(size):
+                own = left[a] + weights[target, a]
+                step = np.sign(own) * max(abs(own) - lasso, 0) / (1 + ridge) - weights[target, a]
+                if step == 0 or products[target, a] == 0:
+                    continue
+                for b in range(0 if known[a] else size):
+                    u, v, total = candidates[target, a], candidates[target, b], np.float32(0)
+                    for i in range(sources.shape[1]):
+                        total += sources[u, i] * sources[v, i]
+                    among[a, b] = total
+                known[a] = True
+                weights[target, a] += step
+                for b in range(size):
+                    left[b] -= step * among[a, b]
+    return weights
