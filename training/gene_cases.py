@@ -8,7 +8,7 @@ import pandas as pd
 
 from causalnb import datasets
 from causalnb.datasets.graphs import gene_data, steady_state
-from causalnb.measures.bins import normal_scores
+from causalnb.statistics.bins import normal_scores
 from causalnb.tables.order import standardise
 
 FAMILIES = {
@@ -36,9 +36,7 @@ def draw_case(seed):
     """One data set, with its size, graph, mechanism and flaws all drawn at random."""
     rng = np.random.default_rng([2009, seed])
     family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    size = rng.choice(
-        4, p=[0.6, 0.17, 0.22, 0.01]
-    )  # tiny networks are cheap, and teach little each
+    size = rng.choice(4, p=[0.4, 0.2, 0.39, 0.01])
     genes = int(log_uniform(rng, *[(2.6, 10), (10, 50), (50, 300), (300, 1500)][size]))
     samples = int(log_uniform(rng, *[(40, 6000), (30, 4000), (40, 600), (40, 500)][size]))
     hubs = 0.85 if family in ("kinetic", "saturating") else 0.35

@@ -13,9 +13,9 @@ from causalnb.tables.gather import gather
 from causalnb.tables.lists import name_lists
 from training.gene_cases import draw_case
 
-CASES = 1500
-HIDDEN = (24,)
-EDGES_PER_CASE = 20, 60  # a smaller network weighs more, and a larger one is thinned
+CASES = 1200
+HIDDEN = (32,)
+EDGES_PER_CASE = 10, 150  # a smaller network weighs more, and a larger one is thinned
 
 
 def begin(case, task, seed):

@@ -21,13 +21,13 @@ def row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndar
 
 @kernel
 def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """How each target follows its source: the variance that a curve leaves, and how far the size
-    of what is left follows the source, as a squared correlation.
+    """How each target follows a curve of its source: the variance left, the share that the curve
+    gains over a line, the skew of what is left, and its size against the source and its square.
 
     `curves[g]` holds four orthonormal functions of gene g's standardised `values`.
     """
     n = values.shape[1]
-    out, rest = np.zeros((len(at), 2), np.float32), np.zeros(n, np.float32)
+    out, rest = np.zeros((len(at), 5), np.float32), np.zeros(n, np.float32)
     zero, per_row = np.float32(0), np.float32(1 / n)
     for h in range(len(at)):
         v, u = at[h], other[h]
@@ -39,13 +39,15 @@ def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndar
         for i in range(n):
             bent = b * curves[u, 1, i] + c * curves[u, 2, i] + d * curves[u, 3, i]
             rest[i] = values[v, i] - a * curves[u, 0, i] - bent
-        square = rising = bowed = zero
+        square = cube = rising = bowed = zero
         for i in range(n):
             e = abs(rest[i])
-            square += e * e
+            square, cube = square + e * e, cube + e * e * rest[i]
             rising, bowed = rising + e * curves[u, 0, i], bowed + e * curves[u, 1, i]
         left = square / n + 1e-5
-        out[h, 0], out[h, 1] = left, (rising * rising + bowed * bowed) / (n * n * left)
+        spread = n * math.sqrt(left)
+        out[h, 0], out[h, 1] = left, (b * b + c * c + d * d) / left
+        out[h, 2], out[h, 3], out[h, 4] = cube / (spread * left), rising / spread, bowed / spread
     return out
 
 

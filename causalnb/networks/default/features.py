@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from causalnb.kernels.partners import bends, row_products, triples
-from causalnb.measures.bins import ranks
 from causalnb.networks.default.search import Dags, rank_within, z_squared
 from causalnb.networks.default.signal import Signal, principal_axes
 from causalnb.networks.links import Links
+from causalnb.networks.significance import shape_moments
 from causalnb.runtime.blas import one_blas_thread
 from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.statistics.bins import ranks
 from causalnb.tables.order import standardise
 
 Named = dict[str, Any]
@@ -75,13 +76,22 @@ def asymmetry(levels: np.ndarray, links: Links, samples: int) -> Named:
     curves, n = _orthonormal([values, even**2, even**3, even]), min(values.shape[1], samples)
     pieces = spans(len(links), 1 + 10**8 // values.shape[1])
     ends = [(links.at[a:b], links.other[a:b]) for a, b in pieces]
-    left, spread = np.vstack(run_tasks(_bends, ends, values, curves, label="shapes")).T
+    found = np.vstack(run_tasks(_bends, ends, values, curves, label="shapes"))
+    left, curved, lopsided, rising, bowed = found.T
+    skew, _ = shape_moments(values, np.ones((1, values.shape[1])))
     uneven = np.log(np.abs(1 - np.mean(values * even, axis=1, dtype=float)) + 2e-4)
-    return {
+    side = np.sign(skew.round(4))
+    own = {
+        "curve": np.arcsinh(n * curved / 4),
+        "uneven scatter": np.arcsinh(n * (rising**2 + bowed**2)),
+        "scatter grows at both ends": bowed,
+        "scatter grows in the source's tail": rising * side[links.other],
+        "skew that the curve leaves": lopsided * side[links.at],
+        "skew of the target": np.abs(skew)[links.at],
+    }
+    return _both_ways(links, own) | {
         "a curve fits better this way": np.arcsinh(n * np.log(left[links.twin] / left) / 4),
-        "the scatter is more even this way": np.arcsinh(n * (spread[links.twin] - spread)),
         "the source is more evenly spread": uneven[links.at] - uneven[links.other],
-        "the pair is unevenly spread": uneven[links.at] + uneven[links.other],
     }
 
 
@@ -119,7 +129,8 @@ def surroundings(signal: Signal, links: Links, chance: np.ndarray) -> Named:
         "they are closer to the source": closer[links.twin],
     }
     hubs = np.log((out @ out + 1) / (out.sum() + 1)) - np.log((into @ into + 1) / (into.sum() + 1))
-    return _both_ways(links, own) | {"hubs are sources": hubs}
+    whole = {"hubs are sources": hubs, "genes without targets": np.mean(out < 0.3)}
+    return _both_ways(links, own) | whole
 
 
 def _triples(signal: Signal, links: Links, chance: np.ndarray, belief: np.ndarray) -> np.ndarray:

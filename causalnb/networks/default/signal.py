@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from causalnb.kernels.partners import row_products
-from causalnb.measures.bins import normal_scores
-from causalnb.measures.estimators import Correlated, standardise_present
+from causalnb.measures.estimators import Correlated
 from causalnb.networks.default.search import blankets
 from causalnb.networks.genes import Genes
 from causalnb.networks.significance import shape_moments
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
+from causalnb.statistics.bins import normal_scores
+from causalnb.tables.order import standardise_present
 
 _GRID = 2.0**-12  # scores are rounded to this, so that a change of units cannot move a last digit
 _IMPUTATION_PASSES = 3
@@ -65,7 +66,7 @@ def signal_of(genes: Genes, seed: int) -> Signal:
     for _ in range(_IMPUTATION_PASSES * bool(gaps.any())):
         _impute(scores, gaps, gram, rng)
         _correlate(scores, gram)
-    samples = np.clip(genes.samples - genes.covariates.shape[1], 4, _MOST_SAMPLES)
+    samples = np.clip(round(genes.effective) - genes.covariates.shape[1], 4, _MOST_SAMPLES)
     return Signal(Correlated(observed), scores, gram, 1 - gaps.mean(axis=1), int(samples))
 
 
