@@ -1,7 +1,7 @@
 """Running other gene network tools, each in a process of its own.
 
 Python peers run under $CAUSALNB_PEER_PYTHON (by default this interpreter), which needs arboreto,
-portia-grn, pyagrum, causal-learn and fast-select but not causalnb. R peers need bnlearn and
+portia-grn, inferelator, pyagrum, causal-learn and fast-select but not causalnb. R peers need bnlearn and
 parmigene under $CAUSALNB_RSCRIPT or the Rscript on the PATH. All run on one thread, and report
 their own CPU time without start-up.
 """
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +32,11 @@ time <- system.time(found <- job()); writeBin(c(sum(time[1:2]), as.double(t(foun
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def run_peer(name, values, limit=100):
-    """A peer's square result (row → column) and seconds, or None and the reason."""
+def run_peer(name, values, limit=100, **given):
+    """A peer's square result (row → column) and seconds, or None and the reason.
+
+    `given` holds arrays for a Python peer: positions of `regulators` and `targets`, a `prior`.
+    """
     if name in _R:
         rscript = os.environ.get("CAUSALNB_RSCRIPT") or shutil.which("Rscript")
         if not rscript:
@@ -43,6 +47,7 @@ def run_peer(name, values, limit=100):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "values"
         np.asarray(values, float).tofile(path)
+        np.savez(path.with_suffix(".npz"), **given)
         done = subprocess.run(
             [*command, str(path), *map(str, values.shape)],
             env=os.environ | dict.fromkeys(_THREADS, "1"),
@@ -59,17 +64,19 @@ def run_peer(name, values, limit=100):
     return found[1:].reshape(values.shape[1], -1), float(found[0])
 
 
-def grnboost2(x, targets=None):
-    """Its per-target fit, called as pySCENIC calls it, without the Dask scheduler."""
-    from arboreto.core import SGBM_KWARGS, infer_partial_network
+def trees(kind, x, regulators=None, targets=None):
+    """Arboreto's per-target fit, called as pySCENIC calls it, without the Dask scheduler."""
+    from arboreto.core import RF_KWARGS, SGBM_KWARGS, infer_partial_network
 
-    names = list(range(x.shape[1]))
+    everyone = range(x.shape[1])
+    names = list(everyone if regulators is None else regulators)
+    settings = SGBM_KWARGS if kind == "GBM" else RF_KWARGS | {"n_estimators": GENIE3_TREES}
 
     def job():
-        scores = np.zeros((len(names), len(names)))
-        for target in names[:targets]:
+        scores = np.zeros((x.shape[1], x.shape[1]))
+        for target in everyone if targets is None else targets:
             links = infer_partial_network(
-                "GBM", SGBM_KWARGS, x, names, target, x[:, target], seed=0
+                kind, settings, x[:, names], names, target, x[:, target], seed=0
             )
             scores[links["TF"].to_numpy(int), target] = links["importance"]
         return scores
@@ -77,14 +84,52 @@ def grnboost2(x, targets=None):
     return job
 
 
-def portia(x):
+def portia(x, regulators=None, targets=None):
     import portia
 
     def job():
         data = portia.GeneExpressionDataset()
-        for number, row in enumerate(x):
+        # Its Box-Cox transform needs positive values.
+        for number, row in enumerate(x - min(0, x.min() - 1e-3)):
             data.add(portia.Experiment(number, row))
-        return portia.run(data, method="fast", verbose=False)
+        return portia.run(data, tf_idx=regulators, method="fast", verbose=False)
+
+    return job
+
+
+def inferelator(x, regulators, targets, prior):
+    """Activities from the prior, then BBSR with two bootstraps, on the given targets."""
+    from inferelator.distributed.inferelator_mp import MPControl
+    from inferelator.preprocessing.tfa import TFA
+    from inferelator.regression import bbsr_python, mi
+    from inferelator.utils import InferelatorData
+
+    MPControl.set_multiprocess_engine("local")
+    MPControl.connect()
+    names = np.array([f"g{gene}" for gene in range(x.shape[1])])
+    signs = np.zeros((x.shape[1], x.shape[1]))
+    signs[prior[1], prior[0]] = prior[2]
+    signs = pd.DataFrame(signs[:, regulators], names, names[regulators])
+
+    def job():
+        table, scores = pd.DataFrame(x, columns=names).rename(str), np.zeros((x.shape[1],) * 2)
+        activity = (
+            TFA()
+            .compute_transcription_factor_activity(signs, InferelatorData(table), keep_self=False)
+            .to_df()
+        )
+        for rows in np.random.default_rng(0).integers(len(x), size=(2, len(x))):
+            design, response = (
+                InferelatorData(each.iloc[rows].reset_index(drop=True).rename(str))
+                for each in (activity, table.iloc[:, targets])
+            )
+            clr, _ = mi.MIDriver().run(response, design, return_mi=False)
+            known = signs.loc[response.gene_names, design.gene_names]
+            _, explained = bbsr_python.BBSR(design, response, clr, known).run()
+            scores[np.ix_(pd.Index(names).get_indexer(explained.columns), targets)] += (
+                explained.to_numpy().T
+            )
+        return scores
 
     return job
 
@@ -128,9 +173,12 @@ def fast_select(x):
 
 
 SAMPLED_TARGETS = 20
+GENIE3_TREES = 100  # a tenth of its default
 _PYTHON = {
-    "GRNBoost2": grnboost2,
-    "GRNBoost2 sample": lambda x: grnboost2(x, SAMPLED_TARGETS),
+    "GENIE3": partial(trees, "RF"),
+    "GRNBoost2": partial(trees, "GBM"),
+    "GRNBoost2 sample": partial(trees, "GBM", targets=range(SAMPLED_TARGETS)),
+    "Inferelator": inferelator,
     "PORTIA": portia,
     "pyagrum MIIC": miic,
     "causal-learn PC": pc,
@@ -139,7 +187,7 @@ _PYTHON = {
 
 if __name__ == "__main__":
     peer, file, *shape = sys.argv[1:]
-    work = _PYTHON[peer](np.fromfile(file).reshape(*map(int, shape)))
+    work = _PYTHON[peer](np.fromfile(file).reshape(*map(int, shape)), **np.load(f"{file}.npz"))
     start = time.process_time()
     result = work()
     np.append(time.process_time() - start, np.asarray(result, float)).tofile(file)

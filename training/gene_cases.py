@@ -12,11 +12,11 @@ from causalnb.statistics.bins import normal_scores
 from causalnb.tables.order import standardise
 
 FAMILIES = {
-    "kinetic": 0.3,
-    "saturating": 0.22,
-    "linear": 0.25,
-    "nonlinear": 0.12,
-    "binary": 0.08,
+    "kinetic": 0.45,
+    "saturating": 0.14,
+    "linear": 0.22,
+    "nonlinear": 0.09,
+    "binary": 0.07,
     "noise": 0.03,
 }
 
@@ -36,7 +36,7 @@ def draw_case(seed):
     """One data set, with its size, graph, mechanism and flaws all drawn at random."""
     rng = np.random.default_rng([2009, seed])
     family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    size = rng.choice(4, p=[0.4, 0.2, 0.39, 0.01])
+    size = rng.choice(4, p=[0.35, 0.15, 0.495, 0.005])
     genes = int(log_uniform(rng, *[(2.6, 10), (10, 50), (50, 300), (300, 1500)][size]))
     samples = int(log_uniform(rng, *[(40, 6000), (30, 4000), (40, 600), (40, 500)][size]))
     hubs = 0.85 if family in ("kinetic", "saturating") else 0.35

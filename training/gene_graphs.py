@@ -13,8 +13,8 @@ from causalnb.tables.gather import gather
 from causalnb.tables.lists import name_lists
 from training.gene_cases import draw_case
 
-CASES = 1200
-HIDDEN = (32,)
+CASES = 1500
+HIDDEN = (48, 16)
 EDGES_PER_CASE = 10, 150  # a smaller network weighs more, and a larger one is thinned
 
 
@@ -41,7 +41,9 @@ def examples(state, truth, rng):
     drawn = rng.random(len(links)) < kept * min(1, EDGES_PER_CASE[1] / edges)
     free = ~links.barred & ~(labels & reverse & state.given)
     halves = np.flatnonzero(drawn & free)
-    features = {name: np.broadcast_to(x, len(links))[halves] for name, x in state.features().items()}
+    features = {
+        name: np.broadcast_to(x, len(links))[halves] for name, x in state.features().items()
+    }
     return features, labels[halves], np.sqrt(max(1, EDGES_PER_CASE[0] / edges)) / kept[halves]
 
 
@@ -60,6 +62,8 @@ def fit_graph_models(cases=CASES):
         begun = [each for seed, case in enumerate(drawn) if (each := begin(case, task, seed))]
         for name in (f"{task}_{done + 1}" for done in range(rounds)):
             features, labels, weights = stacked(examples(*each, rng) for each in begun)
-            models[name] = train(features, labels, weights / weights.mean(), hidden=HIDDEN, penalty=0.01)
+            models[name] = train(
+                features, labels, weights / weights.mean(), hidden=HIDDEN, penalty=0.05
+            )
             begun = [(structure.revised(state, models[name]), truth) for state, truth in begun]
     return models

@@ -7,7 +7,7 @@ from causalnb.datasets.expression import (
     random_dag,
     saturating_network,
 )
-from causalnb.datasets.genes import dream4, lucas, sachs, source_graph, syntren300
+from causalnb.datasets.genes import bsubtilis, dream4, lucas, sachs, source_graph, syntren300
 from causalnb.datasets.graphs import GeneData, hub_graph, random_graph
 from causalnb.datasets.microobes import cohort
 from causalnb.datasets.public_blocks import microbiome_metabolome, nutrimouse, tuebingen
@@ -19,6 +19,7 @@ __all__ = [
     "binary_network",
     "block_dag",
     "block_pair",
+    "bsubtilis",
     "cohort",
     "dream4",
     "hub_graph",

@@ -62,6 +62,24 @@ def sachs() -> GeneData:
     return _with_truth(pd.read_csv(fetch("sachs/sachs.2005.continuous.txt"), sep="\t"), edges)
 
 
+def bsubtilis() -> GeneData:
+    """4218 genes of Bacillus subtilis measured on 266 arrays, with a curated network.
+
+    Edges of the truth have a `sign`, and ``truth.graph["regulators"]`` lists the transcription
+    factors. Nicolas et al. 2012; Arrieta-Ortiz et al. 2015; from the Inferelator (BSD).
+    """
+    levels, signs = (
+        pd.read_csv(fetch(f"bsubtilis/{name}.tsv.gz"), sep="\t", index_col=0)
+        for name in ("expression", "gold_standard")
+    )
+    data = _with_truth(levels.T, signs.T)
+    for source, target, about in data.truth.edges(data=True):
+        about["sign"] = int(signs.at[target, source])
+    listed = pd.read_csv(fetch("bsubtilis/tf_names.tsv"), header=None)[0]
+    data.truth.graph["regulators"] = sorted(set(listed) & set(levels.index))
+    return data
+
+
 def source_graph(organism: str = "yeast", *, genes: int | None = None) -> "nx.DiGraph":
     """GeneNetWeaver's source network of "yeast" (Balaji et al. 2006) or "ecoli" (RegulonDB 6.7).
 

@@ -46,7 +46,12 @@ class Scope:
         is_word = code.isidentifier() and code not in self.variables
         if code.casefold() in choices or (choices and is_word):
             return code
-        naming = ("covariates", "subjects", *(o.name for o in options if o.kind is object))
+        naming = (
+            "covariates",
+            "subjects",
+            "perturbed",
+            *(o.name for o in options if o.kind is object),
+        )
         if name in naming and code not in ("None", "False"):
             is_table = hasattr(self.variables.get(code), "shape")
             if is_word or (is_table and name not in naming[:2]):

@@ -197,7 +197,12 @@ def sweep(
 
 @kernel
 def implied(
-    order: np.ndarray, parents: np.ndarray, weights: np.ndarray, left: np.ndarray, first: int, last: int
+    order: np.ndarray,
+    parents: np.ndarray,
+    weights: np.ndarray,
+    left: np.ndarray,
+    first: int,
+    last: int,
 ) -> np.ndarray:
     """The covariances of all genes with genes `first` to `last` that a linear DAG implies.
 

@@ -10,6 +10,8 @@ import pandas as pd
 from causalnb.errors import InputError, listing, unknown
 from causalnb.measures.estimators import SCORES, Estimator, ready
 from causalnb.measures.variables import merge_levels
+from causalnb.networks.design import Prior, perturbed_among, perturbed_names, prior_among
+from causalnb.results.pairs import Pairs, as_pairs
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
 from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
@@ -22,7 +24,7 @@ from causalnb.statistics.resampling import renumbered
 from causalnb.statistics.rows import arrange
 from causalnb.statistics.serial import effective_samples
 from causalnb.tables.encode import Block, informative
-from causalnb.tables.gather import Gathered, gather, reading_of
+from causalnb.tables.gather import PERTURBED, Gathered, gather, reading_of
 from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints
 from causalnb.tables.lists import Lists, name_lists
 from causalnb.tables.order import standardise, standardise_present
@@ -47,10 +49,14 @@ class Genes:
     covariates: np.ndarray  # an orthonormal basis, without the constant
     subjects: np.ndarray | None  # codes from 0
     effective: float  # how many independent samples the rows are worth
-    known: Constraints
+    said: Knowledge
+    known: Constraints  # the same by position
     columns: pd.Index  # all the user's columns, in the user's order
     dropped: tuple[Dropped, ...]
     notes: tuple[str | Step, ...]
+    row_of: pd.Series  # for each of the user's samples, in the user's order
+    perturbed: np.ndarray  # for each row, the gene that was knocked out or induced, or -1
+    prior: Prior | None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,6 +74,8 @@ class Genes:
             covariates=orthonormal(standardise(self.covariates[rows])),
             subjects=None if self.subjects is None else renumbered(self.subjects[rows]),
             effective=self.effective * len(rows) / self.samples,
+            row_of=pd.Series(range(len(rows))),
+            perturbed=self.perturbed[rows],
         )
 
     def forbids(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -106,11 +114,18 @@ def load_genes(
     options: Mapping[str, Any],
     needed: Callable[[int, int, int], float],
     skeleton: Iterable[str] = (),
+    prior: Any = None,
+    perturbed: Any = None,
 ) -> Genes:
     """The input of a gene network, if `needed(samples, genes, regulators)` bytes are free."""
     lists, said = name_lists(regulators, "regulators"), as_knowledge(knowledge)
+    # A bare matrix has no names of its own: it takes those of the columns.
+    pairs = None if prior is None or hasattr(prior, "dtype") else as_pairs(prior, "prior")
     named = {*(name for each in lists or () for name in each), *map(str, said.names), *skeleton}
-    gathered = _gather(expression, covariates, subjects, tuple(sorted(named)), reading_of(options))
+    features = tuple(sorted(named.union(pairs.nodes if pairs else ())))
+    gathered = _gather(expression, covariates, subjects, features, perturbed, reading_of(options))
+    if prior is not None:
+        pairs = pairs or as_pairs(prior, "prior", gathered.frames[NAME].columns)
     samples, genes = gathered.frames[NAME].shape
     if genes > MAX_GENES:
         raise InputError(f"{NAME} has {genes:,} columns; the limit is {MAX_GENES:,} genes")
@@ -120,14 +135,14 @@ def load_genes(
         f"a network of {genes:,} genes from {samples:,} samples",
         "keep fewer genes, such as the most variable ones",
     )
-    return prepare_genes(gathered, lists, said)
+    return prepare_genes(gathered, lists, said, pairs)
 
 
 @stage
 def _gather(
-    expression: Any, covariates: Any, subjects: Any, named: tuple[str, ...], reading: Any
+    expression: Any, covariates: Any, subjects: Any, features: Any, perturbed: Any, reading: Any
 ) -> Gathered:
-    return gather({NAME: expression}, covariates, subjects, features=named, **reading)
+    return gather({NAME: expression}, covariates, subjects, features, perturbed, **reading)
 
 
 def _measured(lists: Lists, columns: pd.Index) -> tuple[tuple[str, ...], list[str]]:
@@ -142,13 +157,17 @@ def _measured(lists: Lists, columns: pd.Index) -> tuple[tuple[str, ...], list[st
 
 
 @stage
-def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> Genes:
+def prepare_genes(
+    gathered: Gathered, lists: Lists | None, said: Knowledge, pairs: Pairs | None = None
+) -> Genes:
     """Check and encode the input of a gene network."""
-    frame = gathered.frames[NAME]
+    frames = dict(gathered.frames)
+    frame, given = frames[NAME], frames.pop(PERTURBED, None)
+    treated = np.full(len(frame), "", object) if given is None else perturbed_names(given)
     regulators, unmeasured = (None, []) if lists is None else _measured(lists, frame.columns)
     check_names(said.names, frame.columns, "knowledge")
     known = constraints(said, frame.columns, "gene")
-    study = encode_study(gathered, MIN_SAMPLES, "gene")
+    study = encode_study(replace(gathered, frames=frames), MIN_SAMPLES, "gene")
     block, notes = study.blocks[NAME], [*study.notes, *study.design_steps, *unmeasured]
     lost = list(set(study.dropped) - set(block.dropped))
     whole = np.ones(len(study.samples), bool)
@@ -161,10 +180,17 @@ def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> G
     if not (block.kinds == "level").any() and (depth := sequencing_depth(values)) is not None:
         values = normalised(values, depth)
         notes.append(Step.of("normalised", table=NAME))
-    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES)
+    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES, treated)
     block = merge_levels(informative(replace(block, values=rows.of(values))))
     notes += rows.steps
-    if (block.kinds == "number").all() and (wild := wild_rows([block.values])).any():
+    firsts, row = np.unique(
+        range(len(rows.taken)) if rows.groups is None else rows.groups, return_inverse=True
+    )
+    treated, as_given = treated[rows.taken[firsts]], np.argsort(study.places[0][rows.taken])
+    # A perturbed sample may well lie far out.
+    if (block.kinds == "number").all() and (
+        wild := wild_rows([block.values]) & (treated == "")
+    ).any():
         block = replace(block, values=tamed(block.values, wild))
         notes.append(Step.of("wild", rows=int(wild.sum())))
     covariates, basis = rows.covariates, np.zeros((len(block.values), 0))
@@ -195,6 +221,13 @@ def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> G
             f"{np.count_nonzero(gaps):,} genes have missing values; each has at least "
             f"{len(block.values) - gaps.max():,} of the {len(block.values):,} samples."
         )
+    prior, perturbed = None, np.full(len(treated), -1)
+    if pairs is not None:
+        prior, note = prior_among(pairs, names[first], int(regulates.sum()))
+        notes.append(note)
+    if given is not None:
+        perturbed, note = perturbed_among(treated, names[first])
+        notes.append(note)
     return Genes(
         values=block.values if regulates.all() else block.values[:, first],
         labels=pd.Index(block.columns[first].tolist(), tupleize_cols=False),
@@ -204,10 +237,14 @@ def prepare_genes(gathered: Gathered, lists: Lists | None, said: Knowledge) -> G
         covariates=basis,
         subjects=rows.subjects,
         effective=effective,
+        said=said,
         known=_kept_knowledge(known, frame.columns, names[first], int(regulates.sum())),
         columns=frame.columns,
         dropped=tuple(sorted([*lost, *rows.dropped, *block.dropped])),
         notes=tuple(notes),
+        row_of=pd.Series(row, study.samples[rows.taken]).iloc[as_given],
+        perturbed=perturbed,
+        prior=prior,
     )
 
 

@@ -10,6 +10,8 @@ from causalnb.networks.genes import Genes
 from causalnb.results.graph import edge_table
 
 REQUIRED = "required by knowledge"
+#: The grounds of an arrow, in falling order of trust.
+DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Links:
         found = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
         return np.where(keys[found] == wanted, found, -1)
 
+    def has(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Whether each half-edge stands for one of these arrows."""
+        return np.isin(np.arange(len(self)), self.find(targets, sources))
+
     def __len__(self) -> int:
         return len(self.at)
 
@@ -81,11 +87,19 @@ def components(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.asarray(connected_components(edges, directed=False)[1])
 
 
+def known_evidence(genes: Genes, links: Links) -> np.ndarray:
+    """For each half-edge how knowledge or the list of regulators settles it, or ""."""
+    why, by_list = np.full(len(links), "", object), links.at >= genes.regulators
+    why[links.settled & by_list] = "only the source is a listed regulator"
+    why[links.settled & ~by_list] = "knowledge forbids the reverse"
+    why[links.required] = REQUIRED
+    return why
+
+
 def report(
     genes: Genes,
     links: Links,
     arrows: np.ndarray,
-    evidence: np.ndarray,
     linked: Any = True,
     lean: np.ndarray | None = None,
     **columns: np.ndarray,
@@ -93,24 +107,22 @@ def report(
     """The edge table, strongest first. All arrays have an entry per half-edge.
 
     An edge that is `linked` but has no arrow is undirected, and listed the way that has the higher
-    `lean`. Knowledge overrides the arrows.
+    `lean`.
     """
-    arrows = ((arrows & ~links.barred) | links.settled & linked) | links.required
     listed = links.other < links.at
     if lean is not None:
         listed = np.where(lean == lean[links.twin], listed, lean > lean[links.twin])
     open_ = linked & listed & ~(arrows | arrows[links.twin] | links.barred)
     rows = np.flatnonzero(arrows | open_)
     rows = rows[np.argsort(-columns["strength"][rows].round(9), kind="stable")]
-    why = evidence[rows]
-    by_list = links.at[rows] >= genes.regulators
-    why[links.settled[rows] & by_list] = "only the source is a listed regulator"
-    why[links.settled[rows] & ~by_list] = "knowledge forbids the reverse"
-    why[links.required[rows]] = REQUIRED
+    return edges_at(genes, links, rows, directed=arrows, **columns)
+
+
+def edges_at(genes: Genes, links: Links, halves: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    """An edge table of these half-edges, from `columns` with an entry for every half-edge."""
     labels = genes.labels.to_numpy(object)
-    table = {"source": labels[links.other[rows]], "target": labels[links.at[rows]]}
-    table |= {"directed": arrows[rows], "evidence": why}
-    return edge_table(table | {name: values[rows] for name, values in columns.items()})
+    table = {"source": labels[links.other[halves]], "target": labels[links.at[halves]]}
+    return edge_table(table | {name: values[halves] for name, values in columns.items()})
 
 
 def score_table(genes: Genes, matrix: np.ndarray) -> pd.DataFrame:

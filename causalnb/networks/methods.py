@@ -30,8 +30,27 @@ _ORDERS = {
     "max": "from the most negative value up",
     "avg": "in the order of the mean value of the triples with the same centre",
 }
+_GRAPH = (
+    "Linear acyclic graphs were sampled, and their arrows judged by a model that was fitted "
+    "beforehand to simulated networks. It weighs partial correlations, colliders [@spirtes, olsen], "
+    "the shape of each dependence and the genes' numbers of targets."
+)
+_REGULONS = (
+    "Where that graph missed correlations, or a factor analysis explained them as well, pairs were "
+    "scored instead by logistic models fitted beforehand to measured expression. They weigh "
+    "whitened correlations, ridge and elastic-net regressions on the regulators and each "
+    "regulator's estimated activity and, if given, the responses to perturbations and a kernel "
+    "regression on the prior network."
+)
+_ARROWS = (
+    "An arrow was drawn where its confidence reached the set level and the study's design, the "
+    "graph's structure or an asymmetry showed its direction."
+)
 _CAVEATS = {
-    "default": "Confidence is calibrated on simulated networks. On measured expression, "
+    "default": "Where hidden drivers explain the correlations, confidence is calibrated on measured "
+    "expression, mostly of microbes, and holds among regulators and targets that references cover. "
+    "Where a graph among the genes explains them, it is calibrated on simulated networks.",
+    "oriented": "Confidence is calibrated on simulated networks. On measured expression, "
     "fewer arrows may be right than it says.",
     "published": "Every dependence and independence in the data comes from the network's structure. "
     "The arrows depend on the threshold, and have no calibrated confidence.",
@@ -48,12 +67,7 @@ def methods(options: Mapping[str, Any], given: bool = False) -> list[str]:
     elif method in _SKELETONS:
         sentences.append(f"Genes were linked by {_SKELETONS[method]} on their mutual information.")
     if (order if given else method) == "auto":
-        sentences.append(
-            "Candidate arrows were judged by a model that was fitted beforehand to simulated "
-            "networks. It weighs a search over linear acyclic graphs, partial correlations, "
-            "colliders [@spirtes, olsen], the shape of each dependence and the genes' numbers of "
-            "targets. An arrow was drawn where its calibrated confidence reached the set level."
-        )
+        sentences += [_GRAPH, *[_REGULONS] * (not given), _ARROWS]
     elif order in _ORDERS:
         sentences += [
             "An unshielded triple was oriented as a collider if its interaction information was "
@@ -68,6 +82,6 @@ def assumptions(options: Mapping[str, Any], given: bool = False) -> list[str]:
     default = options.get("order" if given else "method", "auto") == "auto"
     return [
         "The measured level of a gene stands for its activity.",
-        _CAVEATS["default" if default else "published"],
+        _CAVEATS["published" if not default else "oriented" if given else "default"],
         *["The given skeleton is right: a missing edge can pass for a collider."] * given,
     ]

@@ -1,12 +1,14 @@
-"""A directed gene network from expression alone."""
+"""A directed gene network from expression, and from what else the study knows."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from causalnb.analyses import Input, analysis
+from causalnb.errors import InputError
 from causalnb.measures.information import estimator_choice
 from causalnb.networks.default import estimate as default
+from causalnb.networks.default.decide import decide
 from causalnb.networks.genes import Genes, estimator_of, load_genes
 from causalnb.networks.methods import CITATIONS, assumptions, methods
 from causalnb.networks.options import RESAMPLES, confidence_option, olsen_options
@@ -68,6 +70,8 @@ def gene_network(
     expression: Any,
     *,
     regulators: Any = None,
+    prior: Any = None,
+    perturbed: Any = None,
     knowledge: Any = None,
     covariates: Any = None,
     subjects: Any = None,
@@ -84,6 +88,11 @@ def gene_network(
         A table with a row per sample and a column per gene.
     regulators
         The only genes that may be sources, such as known transcription factors: names, or a file.
+    prior
+        A known network, such as RegulonDB or CollecTRI, in any form that a truth may have, with
+        an optional column `sign`. It is evidence, not a constraint.
+    perturbed
+        For each sample the gene that was knocked out or induced, or nothing: a Series, or a column.
     knowledge
         Required and forbidden arrows, tiers and roots; see `Knowledge`.
     covariates
@@ -99,6 +108,9 @@ def gene_network(
     True
     """
     settled, seed = OPTIONS.resolve(options), SEED.check(seed)
+    if settled["method"] != "auto" and (prior is not None or perturbed is not None):
+        name = "perturbed" if prior is None else "prior"
+        raise InputError(f"{name} would be ignored here: it is for method='auto'")
 
     def needed(samples: int, genes: int, sources: int) -> float:
         if settled["method"] == "auto":
@@ -106,7 +118,18 @@ def gene_network(
         return relevance.bytes_needed(settled["method"], settled.get("eps"), genes, sources)
 
     with running_on(n_jobs, client):
-        genes = load_genes(expression, regulators, knowledge, covariates, subjects, settled, needed)
+        genes = load_genes(
+            expression,
+            regulators,
+            knowledge,
+            covariates,
+            subjects,
+            settled,
+            needed,
+            (),
+            prior,
+            perturbed,
+        )
         return as_graph(
             "gene_network",
             _auto if settled["method"] == "auto" else _published,
@@ -117,9 +140,7 @@ def gene_network(
 
 
 def _auto(genes: Genes, settled: Mapping[str, Any], seed: int) -> Network:
-    return default.decide(
-        genes, default.estimate(genes, None, seed), settled["confidence"], given=False
-    )
+    return decide(genes, default.estimate(genes, None, seed), settled["confidence"], given=False)
 
 
 def _published(genes: Genes, settled: Mapping[str, Any], seed: int) -> Network:

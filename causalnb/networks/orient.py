@@ -11,6 +11,7 @@ from causalnb.analyses import Input, analysis
 from causalnb.measures.estimators import Estimator
 from causalnb.measures.information import estimator_choice
 from causalnb.networks.default import estimate as default
+from causalnb.networks.default.decide import decide
 from causalnb.networks.genes import (
     Genes,
     check_names,
@@ -94,7 +95,7 @@ def orient(
     settled, seed = OPTIONS.resolve(options), SEED.check(seed)
 
     def needed(samples: int, genes: int, sources: int) -> float:
-        return 4.0 * genes * (genes + sources * (sources < genes)) + 24.0 * samples * genes
+        return default.bytes_needed(samples, genes, sources)
 
     # A bare matrix has no names of its own: it takes those of the columns.
     pairs = None if hasattr(skeleton, "dtype") else as_pairs(skeleton, "skeleton")
@@ -123,7 +124,7 @@ def _orient(genes: Genes, settled: Mapping[str, Any], seed: int, pairs: Pairs) -
         )
     if settled["order"] == "auto":
         beliefs = default.estimate(genes, links, seed)
-        edges, scores, more, _ = default.decide(genes, beliefs, settled["confidence"], given=True)
+        edges, scores, more, *_ = decide(genes, beliefs, settled["confidence"], given=True)
     else:
         estimator = estimator_of(genes, *estimator_choice(settled))
         how = _information(links, estimator), settled["order"], settled["theta"], seed

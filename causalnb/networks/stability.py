@@ -21,6 +21,7 @@ class Network(NamedTuple):
     scores: pd.DataFrame
     notes: tuple[str, ...]
     why_empty: str
+    extras: Mapping[str, Any] = {}  # further fields of the result
 
 
 def as_graph(
@@ -40,7 +41,7 @@ def as_graph(
             _rerun, runs[start:stop], method, genes, settled, seed, more, label="resamples"
         ):
             seen.update(arcs)
-    edges, scores, notes, why_empty = method(genes, settled, seed, *more)
+    edges, scores, notes, why_empty, extras = method(genes, settled, seed, *more)
     if runs:
         edges = edges.assign(stability=[seen[key] / len(runs) for key in _keys(edges)]).astype(
             {"stability": float}
@@ -48,7 +49,13 @@ def as_graph(
     record = Record.of(
         analysis, settled, seed, genes.samples, genes.dropped, (*genes.notes, *notes)
     )
-    return CausalGraph(record, edges, scores, why_empty=why_empty)
+    limits: dict[str, Any] = {
+        "regulators": (*genes.labels[: genes.regulators],)
+        if genes.regulators < len(genes)
+        else None,
+        "knowledge": genes.said if genes.said.names else None,
+    }
+    return CausalGraph(record, edges, scores, why_empty=why_empty, **limits, **extras)
 
 
 def _keys(edges: pd.DataFrame) -> list[Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from causalnb.errors import listing
 from causalnb.plots.style import SCREEN_SCALE, png
+from causalnb.results.graph import CausalGraph
 
 if TYPE_CHECKING:
     from causalnb.results.base import Result
@@ -49,6 +50,18 @@ def footnotes(result: "Result") -> list[str]:
     return lines
 
 
+def _best_pairs(result: "Result") -> str:
+    """What a gene network with few edges can still offer."""
+    if (
+        not isinstance(result, CausalGraph)
+        or result.candidates.empty
+        or len(result.edges) >= SHOWN_ROWS
+    ):
+        return ""
+    best = result.top(10)[["source", "target", "directed", "confidence", "correlation", "evidence"]]
+    return f"<p>The best-scored pairs, as from <code>top(10)</code>:</p>{table_html(best)}"
+
+
 def as_html(result: "Result") -> str:
     """The whole display."""
     figure = result.plot()
@@ -61,6 +74,6 @@ def as_html(result: "Result") -> str:
         f'<p style="font-size:90%">{text_html(result.reading)}</p>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
-        f"{table_html(table) if len(table) else ''}"
+        f"{table_html(table) if len(table) else ''}{_best_pairs(result)}"
         f'<ul style="font-size:90%;opacity:.8">{notes}</ul></div>'
     )

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PRINT_DPI = 300
+_TOP = 1000  # best-scored pairs of genes
 _EXCEL_ROWS = 1_048_576
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FONT_SETTINGS = threading.Lock()
@@ -83,6 +84,10 @@ def _xlsx(result: Result) -> bytes:
 
     xlsxwriter = import_extra("xlsxwriter", "formats")
     sheets = {"result": result.main_table(), "about": facts(result), "dropped": result.dropped}
+    if isinstance(result, CausalGraph) and result.node_kind == "gene":
+        activities = result.activities.rename_axis(index=None).reset_index(names="sample ID")
+        more = {"top": result.top(_TOP), "modules": result.modules, "activities": activities}
+        sheets |= {name: table for name, table in more.items() if len(table)}
     if (rows := max(map(len, sheets.values()))) >= _EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are more than a worksheet holds; save as .csv")
     buffer = BytesIO()
@@ -153,9 +158,13 @@ def _graphml(result: Result) -> bytes:
     return buffer.getvalue()
 
 
+def _one_field(label: object) -> str:
+    return re.sub(r"[^\S ]", " ", str(label))
+
+
 def _sif(result: Result) -> bytes:
     graph = _as_graph(result)
-    names = {node: re.sub(r"[^\S ]", " ", str(node)) for node in graph.nodes}
+    names = {node: _one_field(node) for node in graph.nodes}
     edges = graph.edges
     lines = [
         f"{names[edge.source]}\t{_interaction(edge.directed)}\t{names[edge.target]}\n"
@@ -186,6 +195,22 @@ def _dot(result: Result) -> bytes:
     return "\n".join([*lines, "}\n"]).encode()
 
 
+def _gmt(result: Result) -> bytes:
+    """Gene sets for enrichment tools: targets by arrows, those among the best pairs, and modules."""
+    graph = _as_graph(result)
+    if graph.node_kind != "gene" or not isinstance(result, CausalGraph):
+        raise InputError("only a gene network has gene sets; save this result as .csv or .html")
+    sets = [
+        (f"{name}_targets", "arrows of the graph", genes) for name, genes in graph.targets().items()
+    ]
+    about = f"among the {_TOP} best-scored pairs; many are wrong"
+    sets += [(f"{name}_candidates", about, genes) for name, genes in graph.targets(_TOP).items()]
+    for number, module in graph.modules.groupby("module") if len(graph.modules) else ():
+        sets.append((f"module_{number}", "genes that rise and fall together", list(module["gene"])))
+    lines = ([name, text, *genes] for name, text, genes in sets)
+    return "".join("\t".join(map(_one_field, line)) + "\n" for line in lines).encode()
+
+
 def _html(result: Result) -> bytes:
     from causalnb.output.report import report
 
@@ -205,6 +230,7 @@ _WRITERS: dict[str, Callable[[Result], bytes]] = {
     ".graphml": _graphml,
     ".sif": _sif,
     ".dot": _dot,
+    ".gmt": _gmt,
     **{ending: partial(_figure, ending) for ending in (".svg", ".pdf", ".png")},
     ".html": _html,
 }

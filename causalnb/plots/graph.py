@@ -66,16 +66,48 @@ def overview_figure(
 ) -> Figure:
     """A large network: its top regulators, and the strongest edges of one."""
     figure, (left, right) = new_figure(9, 3.9, 2, width_ratios=(1, 2))
-    rows = np.arange(len(regulators))
-    left.barh(rows, regulators["targets"], color=BLUE)
-    left.set_yticks(rows, [literal(name, 18) for name in regulators["regulator"]])
+    names = [literal(name, 18) for name in regulators["regulator"]]
+    _bars(left, names, regulators["targets"], "Top regulators", "targets")
     left.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    left.invert_yaxis()
-    left.set_xlabel("targets")
-    left.set_title("Top regulators", fontsize=10)
     right.set_title(f"Strongest edges at {literal(centre)}", fontsize=10)
     _draw_graph(right, nodes, edges, centre)
     return figure
+
+
+def candidates_figure(best: pd.DataFrame, modules: pd.DataFrame) -> Figure:
+    """A network without arrows: the chances of its best pairs, and its largest modules."""
+    figure, (left, right) = new_figure(9, 3.9, 2)
+    pairs = [
+        f"{literal(pair.source, 14)} {'→' if pair.directed else '–'} {literal(pair.target, 14)}"
+        for pair in best.itertuples()
+    ]
+    _bars(
+        left,
+        pairs,
+        best["confidence"],
+        "Best-scored pairs",
+        "chance that the first regulates the second",
+    )
+    left.set_xlim(0, 1)
+    groups = [genes for _, genes in modules.groupby("module")["gene"]][:12] if len(modules) else []
+    names = [
+        f"{k}: {', '.join(literal(gene, 10) for gene in genes[:2])}, …"
+        for k, genes in enumerate(groups, 1)
+    ]
+    _bars(right, names, list(map(len, groups)), "Largest modules", "genes")
+    right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    if not groups:
+        right.set_axis_off()
+        right.text(0.5, 0.5, "none", ha="center", color=GREY, transform=right.transAxes)
+    return figure
+
+
+def _bars(axes: Axes, labels: Sequence[str], lengths: Any, title: str, unit: str) -> None:
+    axes.barh(range(len(labels)), lengths, color=BLUE)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.invert_yaxis()
+    axes.set_xlabel(unit)
+    axes.set_title(title, fontsize=10)
 
 
 def _draw_graph(axes: Axes, nodes: Sequence[Any], edges: pd.DataFrame, centre: Any) -> None:

@@ -1,23 +1,61 @@
 """Scoring a graph against a known truth."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
+from causalnb.options import Option
 from causalnb.results.graph import CausalGraph
-from causalnb.results.pairs import BOTH, Pairs, as_pairs
+from causalnb.results.pairs import BACKWARD, BOTH, FORWARD, UNDIRECTED, Pairs, as_pairs
 from causalnb.runtime.tasks import spans
 from causalnb.tables.adjacency import as_text
+from causalnb.tables.knowledge import constraints
 
 
-def evaluate(graph: Any, truth: Any) -> pd.Series:
+_PAIRS = Option("pairs", "possible", "Which pairs are scored.", choices=("possible", "known"))
+
+
+class Mask:
+    """The ordered pairs of `nodes` that are scored."""
+
+    def __init__(self, graph: Any, true: Pairs, nodes: pd.Index, pairs: str) -> None:
+        self.sources, self._targets = np.ones((2, len(nodes)), bool)
+        self._known = None
+        if pairs == "known":
+            self.sources, self._targets = (nodes.isin(true.nodes[end]) for end in true.arrows())
+        if isinstance(graph, CausalGraph) and graph.regulators is not None:
+            self.sources = self.sources & nodes.isin(as_text(list(graph.regulators)))
+        if isinstance(graph, CausalGraph) and graph.knowledge is not None:
+            dropped = as_text(list(graph.knowledge.names)).unique().difference(nodes)
+            self._known = constraints(graph.knowledge, [*nodes, *dropped])
+
+    def __call__(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Whether each arrow is scored. The arguments broadcast."""
+        scored = self.sources[sources] & self._targets[targets] & (sources != targets)
+        if self._known is not None:
+            scored &= ~self._known.forbids(sources, targets)
+        return np.asarray(scored)
+
+    def ways(self, pairs: Pairs, nodes: pd.Index) -> np.ndarray:
+        """Which arrows of each pair are scored: FORWARD, BACKWARD, BOTH or 0."""
+        position = _positions(pairs.nodes, nodes)
+        low, high = position[pairs.low], position[pairs.high]
+        return np.asarray(FORWARD * self(low, high) + BACKWARD * self(high, low))
+
+
+def evaluate(graph: Any, truth: Any, pairs: str = "possible") -> pd.Series:
     """Score `graph` against `truth`.
 
     Each is a CausalGraph, a networkx graph, an edge table, an adjacency matrix or a path. Genes
     of the truth that were not measured are left out, with a warning.
+
+    Arrows that the run could not draw, for its `regulators` or `knowledge`, are left out too.
+    With ``pairs="known"`` an arrow counts only if its source has a target in the truth and its
+    target a source. That is DREAM5's mask, for references that are incomplete.
 
     Returns
     -------
@@ -28,7 +66,7 @@ def evaluate(graph: Any, truth: Any) -> pd.Series:
     shd
         The number of pairs to add, remove or turn.
     aupr, auroc
-        Average precision and ROC area of the graph's scores over all ordered pairs.
+        Average precision and ROC area of the graph's scores over those ordered pairs.
     skeleton_precision, skeleton_recall, skeleton_f05
         The first three with directions ignored.
 
@@ -38,7 +76,7 @@ def evaluate(graph: Any, truth: Any) -> pd.Series:
     >>> found[["precision", "shd", "skeleton_precision"]].tolist()
     [0.5, 1.0, 1.0]
     """
-    ours = as_pairs(graph, "graph")
+    pairs, ours = _PAIRS.check(pairs), as_pairs(graph, "graph")
     true = as_pairs(truth, "truth", None if ours.scores is None else ours.scores.columns)
     nodes, notes = true.nodes, []
     if not nodes.equals(ours.nodes):
@@ -50,20 +88,27 @@ def evaluate(graph: Any, truth: Any) -> pd.Series:
             )
             warnings.warn(notes[0], stacklevel=2)
         nodes = ours.nodes.union(true.nodes)
+    mask = Mask(graph, true, nodes, pairs)
+    our_ways, true_ways = mask.ways(ours, nodes), mask.ways(true, nodes)
     _, mine, theirs = np.intersect1d(
         _keys(ours, nodes), _keys(true, nodes), assume_unique=True, return_indices=True
     )
-    said, real = ours.state[mine], np.minimum(true.state[theirs], BOTH)
+    mine, theirs = mine[our_ways[mine] > 0], theirs[our_ways[mine] > 0]
+    our_arrows = np.where(ours.state == UNDIRECTED, 0, ours.state & our_ways)
+    true_arrows = np.minimum(true.state, BOTH) & true_ways
+    said, real = our_arrows[mine], true_arrows[theirs]
     two_way = np.sum((said == BOTH) & (real == BOTH))
     right = np.sum((said < BOTH) & (said & real > 0)) + two_way
-    directed = _rates(right, np.sum(ours.state < BOTH) + two_way, len(true.state))
-    skeleton = _rates(len(mine), len(ours.state), len(true.state))
-    alike = np.sum(np.minimum(said, BOTH) == real)
-    shd = len(ours.state) + len(true.state) - len(mine) - alike
+    one_way = np.isin(our_arrows, (FORWARD, BACKWARD))
+    directed = _rates(right, one_way.sum() + two_way, np.count_nonzero(true_arrows))
+    drawn, there = np.count_nonzero(our_ways), np.count_nonzero(true_ways)
+    skeleton = _rates(len(mine), drawn, there)
+    alike = np.sum(np.minimum(ours.state[mine], BOTH) == np.minimum(true.state[theirs], BOTH))
+    shd = drawn + there - len(mine) - alike
     scores = pd.Series(
         directed
         | {"shd": shd}
-        | _areas(*_rank_counts(ours, true, nodes))
+        | _areas(*_rank_counts(ours, true, nodes, mask))
         | {f"skeleton_{name}": value for name, value in skeleton.items()},
         dtype=float,
     )
@@ -113,31 +158,45 @@ def _rates(right: int, said: int, real: int) -> dict[str, float]:
     }
 
 
-def _rank_counts(ours: Pairs, true: Pairs, nodes: pd.Index) -> tuple[np.ndarray, ...]:
+def _rank_counts(ours: Pairs, true: Pairs, nodes: pd.Index, mask: Mask) -> tuple[np.ndarray, ...]:
     """For each score of a true arrow, from the highest: how many true arrows have it, and how
-    many ordered pairs have at least it, and more than it. Last comes the number of pairs."""
-    sources, targets = true.arrows()
+    many scored pairs have at least it, and more than it. Last comes the number of such pairs."""
+    real, size = _scored_arrows(true, nodes, mask), len(nodes)
+    blocks: Iterable[np.ndarray]
     if ours.scores is None:
-        said = pd.MultiIndex.from_arrays([ours.nodes[end] for end in ours.arrows()])
-        real = pd.MultiIndex.from_arrays([true.nodes[sources], true.nodes[targets]])
-        found, matrix, loops = real.isin(said) * 1.0, np.ones((1, len(said))), np.zeros(0)
+        said = _scored_arrows(ours, nodes, mask)
+        found = np.isin(real[0] * size + real[1], said[0] * size + said[1]) * 1.0
+        blocks = [np.ones(said.shape[1])]
     else:
         matrix = ours.scores.to_numpy()
         matrix = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
         rows, columns = map(as_text, ours.scores.axes)
         found = _lookup(
-            matrix, _positions(true.nodes, rows)[sources], _positions(true.nodes, columns)[targets]
+            matrix, _positions(nodes, rows)[real[0]], _positions(nodes, columns)[real[1]]
         )
-        loops = _lookup(matrix, np.arange(len(rows)), _positions(rows, columns))
+        sources, targets = _positions(rows, nodes), _positions(columns, nodes)
+        blocks = (
+            matrix[some] * mask(sources[some, None], targets)
+            for some in _pieces(mask.sources[sources], size)
+        )
     levels, hits = np.unique(found, return_counts=True)
-    counts = -_exceeding(loops, levels)
-    matrix = matrix.T if matrix.flags.f_contiguous else matrix
-    for start, stop in spans(len(matrix), 10**7 // max(1, matrix.shape[1])):
-        counts += _exceeding(matrix[start:stop], levels)
-    at_least, above = counts
-    total = len(nodes) * (len(nodes) - 1)
+    at_least, above = sum(
+        (_exceeding(block, levels) for block in blocks), np.zeros((2, len(levels)), int)
+    )
+    total = sum(mask(some[:, None], np.arange(size)).sum() for some in _pieces(mask.sources, size))
     at_least[levels <= 0] = total
     return hits[::-1], at_least[::-1], above[::-1], np.array(total)
+
+
+def _scored_arrows(pairs: Pairs, nodes: pd.Index, mask: Mask) -> np.ndarray:
+    ends = _positions(pairs.nodes, nodes)[np.array(pairs.arrows())]
+    return np.asarray(ends[:, mask(*ends)])
+
+
+def _pieces(chosen: np.ndarray, width: int) -> list[np.ndarray]:
+    """The positions of the chosen rows, few enough at a time."""
+    rows = np.flatnonzero(chosen)
+    return [rows[start:stop] for start, stop in spans(len(rows), 10**7 // max(1, width))]
 
 
 def _lookup(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

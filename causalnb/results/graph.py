@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, unknown
+from causalnb.options import Option
 from causalnb.results.base import Result
 from causalnb.results.direction import Direction
+from causalnb.runtime.tasks import spans
+from causalnb.tables.knowledge import Knowledge
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -24,6 +27,23 @@ EDGE_TYPES: dict[str, type] = {
     "evidence": object,
 }
 DRAWN_NODES = 30  # beyond this a whole graph is a hairball
+_COUNT = Option("n", 100, "The number of pairs.", int, low=0)
+_BLANKS = {"directed": False, "evidence": "", "ground": "", "sign": 0, "in_prior": False}
+
+
+def _best_pairs(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the highest positive scores, one way of each pair."""
+    rows, columns = np.zeros((2, 0), np.int64)
+    floor = 0.0
+    for start, stop in spans(len(scores) * (count > 0), 1 + 10**6 // len(scores)):
+        row, column = np.nonzero(scores[start:stop] > floor)
+        forth, back = scores[row + start, column], scores[column, row + start]
+        leads = (forth > back) | ((forth == back) & (row + start < column))
+        rows, columns = np.r_[rows, row[leads] + start], np.r_[columns, column[leads]]
+        best = np.argsort(-scores[rows, columns], kind="stable")[:count]
+        rows, columns = rows[best], columns[best]
+        floor = scores[rows[-1], columns[-1]] if len(rows) == count else 0.0
+    return rows, columns
 
 
 def edge_table(rows: Any) -> pd.DataFrame:
@@ -50,7 +70,7 @@ class CausalGraph(Result):
         `source`, `target`, `directed`, `strength`, `confidence`, `stability`, `evidence`. An
         undecided edge is one row with ``directed=False``. `confidence` is a calibrated chance
         that the arrow is right, NaN where the method has none. `stability` is the arrow's share
-        of resamples: a rule can be stable and wrong.
+        of resamples: a rule can be stable and wrong. An arrow between genes also has its `ground`.
     scores
         Source row → target column; non-negative, higher is likelier.
     removed
@@ -59,6 +79,14 @@ class CausalGraph(Result):
         The Direction of each linked pair of blocks; see `pair`.
     why_empty
         What to say if there is no edge.
+    regulators, knowledge
+        What limited the arrows, if anything; `evaluate` leaves out those that were impossible.
+    candidates
+        For `top`: the best-scored pairs that are no edges, described as edges are.
+    modules
+        Genes that rise and fall together: `module`, `gene`, and its `correlation` with the others.
+    activities
+        With a prior: each regulator's estimated activity, standardised, with a row per sample.
     """
 
     edges: pd.DataFrame
@@ -66,6 +94,11 @@ class CausalGraph(Result):
     removed: pd.DataFrame = field(default_factory=pd.DataFrame)
     pairs: tuple[Direction, ...] = ()
     why_empty: str = "no pair shows evidence of a direct link"
+    regulators: tuple[Any, ...] | None = None
+    knowledge: Knowledge | None = None
+    candidates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    modules: pd.DataFrame = field(default_factory=pd.DataFrame)
+    activities: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def nodes(self) -> list[Any]:
@@ -99,6 +132,52 @@ class CausalGraph(Result):
         node, edges = self._node(gene), self.edges
         near = edges[(edges["source"] == node) | (edges["target"] == node)]
         return near.sort_values("strength", ascending=False, kind="stable").iloc[:most]
+
+    def top(self, n: int = 100) -> pd.DataFrame:
+        """The `n` best-scored pairs as an edge table, whether or not they are edges.
+
+        Each pair comes once, the likelier way round, with its `score`. For the default gene
+        network that is its chance, and `directed` says whether anything shows the direction.
+        """
+        scores, edges = self.scores, self.edges
+        rows, columns = _best_pairs(scores.to_numpy(), _COUNT.check(n))
+        sources, targets = (
+            axis.to_numpy(object)[at] for axis, at in zip(scores.axes, (rows, columns), strict=True)
+        )
+        links = edges[~edges["directed"]].rename(columns={"source": "target", "target": "source"})
+        known = pd.concat(
+            [each for each in (edges, links, self.candidates) if len(each)] or [edges],
+            ignore_index=True,
+        )
+        place = {
+            ends: row for row, ends in enumerate(zip(known["source"], known["target"], strict=True))
+        }
+        found = known.reindex([place.get(ends, -1) for ends in zip(sources, targets, strict=True)])
+        table = {name: column.to_numpy() for name, column in found.items()}
+        table |= {
+            "source": sources,
+            "target": targets,
+            "score": scores.to_numpy()[rows, columns].astype(float),
+        }
+        for name, blank in _BLANKS.items():
+            if name in table:
+                table[name] = np.where(pd.isna(table[name]), blank, table[name]).astype(
+                    known[name].dtype
+                )
+        if self.options.get("method") == "auto" and self.node_kind == "gene":
+            table["confidence"] = np.where(
+                np.isnan(table["confidence"]), table["score"], table["confidence"]
+            )
+        return edge_table(table)
+
+    def targets(self, n: int | None = None) -> dict[Any, list[Any]]:
+        """Each regulator's targets, the likeliest first: by the arrows, or by those of `top(n)`."""
+        pairs = (self.edges if n is None else self.top(n)).query("directed")
+        pairs = pairs.sort_values("confidence", ascending=False, kind="stable")
+        found: dict[Any, list[Any]] = {}
+        for source, target in zip(pairs["source"], pairs["target"], strict=True):
+            found.setdefault(source, []).append(target)
+        return dict(sorted(found.items(), key=lambda item: (-len(item[1]), str(item[0]))))
 
     def top_regulators(self, most: int = 10) -> pd.DataFrame:
         """The sources of the most arrows: `regulator`, `targets`, mean `confidence`."""
@@ -140,13 +219,16 @@ class CausalGraph(Result):
         return self.edges
 
     def plot(self, gene: Any = None) -> "Figure":
-        """The graph; if it is large, its top regulators; or the neighbourhood of `gene`."""
-        from causalnb.plots.graph import graph_figure, overview_figure
+        """The graph, or the neighbourhood of `gene`. Of a large graph, its top regulators or, if
+        it has no arrow, its best pairs and its modules."""
+        from causalnb.plots.graph import candidates_figure, graph_figure, overview_figure
 
         if gene is not None:
             return graph_figure(*self.around(gene), centre=self._node(gene))
         if len(self.nodes) <= DRAWN_NODES:
             return graph_figure(self.nodes, self.edges)
+        if not self.edges["directed"].any() and len(self.candidates):
+            return candidates_figure(self.top(12), self.modules)
         top = self.top_regulators()
         ends = self.edges[["source", "target"]].to_numpy().ravel()
         if not len(ends):

@@ -13,7 +13,7 @@ from causalnb.errors import InputError
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.stages import stage
 from causalnb.tables.adapt import is_number_type
-from causalnb.tables.adjacency import adjacency, as_text
+from causalnb.tables.adjacency import SIGNS, adjacency, as_signs, as_text
 
 #: What a pair (low, high) can be. BOTH is two arrows; UNDIRECTED is a link with none.
 FORWARD, BACKWARD, BOTH, UNDIRECTED = 1, 2, 3, 4
@@ -38,6 +38,7 @@ class Pairs:
     high: np.ndarray
     state: np.ndarray  # FORWARD is low → high
     scores: pd.DataFrame | None = None  # of ordered pairs, where the graph came with any
+    signed: np.ndarray | None = None  # of each pair's two arrows, low → high first
 
     def without(self, labels: pd.Index) -> "Pairs":
         """The graph less these nodes and their edges."""
@@ -55,6 +56,11 @@ class Pairs:
             np.concatenate([self.high[forward], self.low[backward]]),
         )
 
+    def signs(self) -> np.ndarray:
+        """Of `arrows`: 1 for activation, -1 for repression, 0 if unknown or given as both."""
+        signed = np.zeros((2, len(self.state)), np.int8) if self.signed is None else self.signed
+        return np.concatenate([signed[0, self.state != BACKWARD], signed[1, self.state != FORWARD]])
+
 
 def as_pairs(graph: Any, name: str, labels: Sequence[Any] | None = None) -> Pairs:
     """Read a CausalGraph, networkx graph, edge table, list of pairs, adjacency matrix or path.
@@ -63,7 +69,8 @@ def as_pairs(graph: Any, name: str, labels: Sequence[Any] | None = None) -> Pair
     """
     if isinstance(graph, CausalGraph):
         edges, scores = graph.edges, graph.scores
-        return _pairs(scores.columns, edges["source"], edges["target"], edges["directed"], scores)
+        ends = edges["source"], edges["target"], edges["directed"]
+        return _pairs(scores.columns, *ends, scores, edges.get("sign"))
     if isinstance(graph, str | os.PathLike):
         from causalnb.tables.read_edges import read_edges
 
@@ -81,7 +88,8 @@ def _from_object(graph: Any, name: str) -> Pairs:
     if networkx is not None and isinstance(graph, networkx.Graph):
         arcs = pd.DataFrame(graph.edges(data="directed", default=True), columns=range(3))
         directed = arcs[2].astype(bool) & graph.is_directed()
-        return _pairs(list(graph), arcs[0], arcs[1], directed)
+        signs = as_signs([sign for *_, sign in graph.edges(data="sign")], name)
+        return _pairs(list(graph), arcs[0], arcs[1], directed, signs=signs)
     if isinstance(graph, list | tuple | set | frozenset):
         if not all(isinstance(edge, list | tuple) and len(edge) == 2 for edge in graph):
             raise InputError(f"{name}: a list of edges must hold (source, target) pairs")
@@ -115,7 +123,7 @@ def _is_matrix(table: pd.DataFrame) -> bool:
 
 def _from_matrix(table: pd.DataFrame, name: str) -> Pairs:
     found = adjacency(table, name)
-    return _pairs(found.nodes, found.sources, found.targets, found.directed, found.scores)
+    return _pairs(*found)
 
 
 def _from_table(table: pd.DataFrame, name: str) -> Pairs:
@@ -129,7 +137,8 @@ def _from_table(table: pd.DataFrame, name: str) -> Pairs:
     if (blank := table[ends].isna().any(axis=1)).any():
         raise InputError(f"{name}: row {str(blank.idxmax())!r} lacks a source or a target")
     nodes = as_text(pd.concat([table[end] for end in ends])).unique()
-    others = [column for column in table.columns if column not in (*ends, "directed")]
+    marks = [column for column in table.columns if str(column).casefold() in SIGNS]
+    others = [column for column in table.columns if column not in (*ends, *marks, "directed")]
     weights = [column for column in others if str(column).casefold() in _WEIGHT_NAMES]
     if len(others) == 1 and table[others[0]].isin((0, 1)).all():
         weights = others
@@ -138,11 +147,19 @@ def _from_table(table: pd.DataFrame, name: str) -> Pairs:
     directed = table.get("directed", pd.Series(True, table.index))
     if not directed.isin((0, 1)).all():
         raise InputError(f"{name}: column 'directed' must hold True or False in every row")
-    return _pairs(nodes, table[ends[0]], table[ends[1]], directed)
+    # CollecTRI gives its signs as weights of 1 and -1.
+    marks += [w for w in weights if table[w].isin((-1, 1)).all() and (table[w] == -1).any()]
+    signs = as_signs(table[marks[0]], name) if marks else None
+    return _pairs(nodes, table[ends[0]], table[ends[1]], directed, signs=signs)
 
 
 def _pairs(
-    nodes: Any, sources: Any, targets: Any, directed: Any, scores: pd.DataFrame | None = None
+    nodes: Any,
+    sources: Any,
+    targets: Any,
+    directed: Any,
+    scores: pd.DataFrame | None = None,
+    signs: Any = None,
 ) -> Pairs:
     names = as_text(nodes)
     if not (names.is_monotonic_increasing and names.is_unique):
@@ -157,4 +174,9 @@ def _pairs(
     merged = np.zeros(len(unique), np.int8)
     np.bitwise_or.at(merged, which, state[source != target].astype(np.int8))
     merged[merged > UNDIRECTED] -= UNDIRECTED  # an arrow says more than a link
-    return Pairs(names, *np.divmod(unique, max(1, len(names))), merged, scores)
+    signed = None
+    if signs is not None:
+        seen, real = np.zeros((3, 2, len(unique)), np.int8), source != target
+        seen[np.asarray(signs, int)[real], (source > target)[real] * 1, which] = 1
+        signed = seen[1] - seen[-1]
+    return Pairs(names, *np.divmod(unique, max(1, len(names))), merged, scores, signed)

@@ -33,8 +33,15 @@ class Rows:
         return some if self.groups is None else averaged(some, self.groups)
 
 
-def arrange(study: Study, tables: dict[str, np.ndarray], usable: np.ndarray, minimum: int) -> Rows:
-    """The `usable` rows of these tables of the study. Without subjects, replicates are sought."""
+def arrange(
+    study: Study,
+    tables: dict[str, np.ndarray],
+    usable: np.ndarray,
+    minimum: int,
+    treatments: np.ndarray | None = None,
+) -> Rows:
+    """The `usable` rows of these tables of the study. Without subjects, replicates are sought
+    among the rows of one treatment."""
     taken = np.flatnonzero(usable)
     known = None if study.covariates is None else study.covariates.rows(usable)
     parts = [values[usable] for values in tables.values()]
@@ -44,6 +51,8 @@ def arrange(study: Study, tables: dict[str, np.ndarray], usable: np.ndarray, min
         covariates = Covariates(known.values[order], known.kinds == "number")
     ordered = [part[order] for part in parts]
     groups = _replicates(ordered, covariates, minimum) if study.subjects is None else None
+    if groups is not None and treatments is not None:
+        groups = np.where(treatments[taken] == treatments[taken[groups]], groups, range(len(taken)))
     kept = np.ones(len(taken), bool) if groups is None else groups == np.arange(len(taken))
     require_samples(int(kept.sum()), minimum, "without repeated rows there are")
     subjects = None if study.subjects is None else renumbered(study.subjects[taken])

@@ -16,9 +16,9 @@ from causalnb.tables.lists import name_lists
 from causalnb.tables.order import canonical_rows
 
 #: Arguments whose rows are not samples.
-_NOT_DATA = ("skeleton", "truth", "knowledge", "regulators", "triples", "mi", "graph")
+_NOT_DATA = ("skeleton", "prior", "truth", "knowledge", "regulators", "triples", "mi", "graph")
 _ALWAYS_DATA = ("x", "y", "z", "table", "expression", "blocks")
-_PER_SAMPLE = ("covariates", "subjects")
+_PER_SAMPLE = ("covariates", "subjects", "perturbed")
 
 Place = tuple[str, Any]  # an argument's name, and the key within it if it is a dict of tables
 

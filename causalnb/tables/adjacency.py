@@ -12,6 +12,12 @@ from causalnb.tables.adapt import as_numbers
 #: What the two ends of an edge are called, in lower case and without separators.
 SOURCES = {"source", "from", "cause", "regulator", "tf", "parent", "regulatorygene", "src"}
 TARGETS = {"target", "to", "effect", "child", "targetgene", "regulated", "dst"}
+SIGNS = {"sign", "mor"}
+_SIGN_WORDS = (
+    dict.fromkeys(("+", "activation", "activator", "ac"), 1)
+    | dict.fromkeys(("-", "−", "repression", "repressor", "inhibition", "re"), -1)
+    | dict.fromkeys(("", "?", "+-", "-+", "na", "nan", "unknown", "dual", "du"), 0)
+)
 
 
 class Adjacency(NamedTuple):
@@ -22,6 +28,18 @@ class Adjacency(NamedTuple):
     targets: pd.Index
     directed: np.ndarray
     scores: pd.DataFrame | None
+    signs: np.ndarray  # 0 throughout, unless a directed matrix has negative entries
+
+
+def as_signs(marks: Any, name: str) -> np.ndarray:
+    """1 for activation, -1 for repression and 0 for unknown."""
+    words = pd.Series(["" if pd.isna(x) else str(x).strip().lower() for x in marks], dtype=object)
+    signs = pd.to_numeric(words, errors="coerce").fillna(words.map(_SIGN_WORDS).astype(float))
+    if signs.isna().any():
+        raise InputError(
+            f"{name}: {words[signs.isna()].iloc[0]!r} is no sign; write 1, -1, or 0 for unknown"
+        )
+    return np.asarray(np.sign(signs.to_numpy(float)), np.int8)
 
 
 def as_text(labels: Any) -> pd.Index:
@@ -59,7 +77,9 @@ def adjacency(table: pd.DataFrame, name: str) -> Adjacency:
             directed, kept = (forth == -1) & (back == 1), (forth != 1) | (back != -1)
             sources, targets, directed, scores = sources[kept], targets[kept], directed[kept], None
     nodes = columns.append(rows).unique()
-    return Adjacency(nodes, rows[sources], columns[targets], directed, scores)
+    signed = scores is not None and values.min() < 0
+    signs = np.sign(values[sources, targets]).astype(np.int8) * signed
+    return Adjacency(nodes, rows[sources], columns[targets], directed, scores, signs)
 
 
 def _has_targets_in_rows(table: pd.DataFrame) -> bool:

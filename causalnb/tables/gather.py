@@ -18,7 +18,7 @@ from causalnb.tables.identifiers import as_ids, has_id_name, outer_columns
 from causalnb.tables.keys import INDEX
 from causalnb.tables.read import read_file
 
-COVARIATES, SUBJECTS = "covariates=", "subjects="
+COVARIATES, SUBJECTS, PERTURBED = "covariates=", "subjects=", "perturbed="
 #: How to read the tables, for every analysis.
 READING = (
     Option(
@@ -56,11 +56,13 @@ def gather(
     covariates: Any = None,
     subjects: Any = None,
     features: Collection[str] | None = None,
+    perturbed: Any = None,
     **reading: Any,
 ) -> Gathered:
     """Read, turn and join `tables`.
 
-    `covariates` and `subjects` are tables too, or names of columns, which then leave their table.
+    `covariates`, `subjects` and `perturbed` are tables too, or names of columns, which then leave
+    their table.
     `features` is for tables of genes: the names that the user's other arguments have for some.
     """
     ids, samples, layers = (o.for_each(o.check(reading.get(o.name)), tables) for o in READING)
@@ -74,7 +76,7 @@ def gather(
         ):
             frames[name] = _settled(name, frame, samples[name] == "columns")
     obs = [table.obs for table in sources.values() if hasattr(type(table), "obs")]
-    roles = {COVARIATES: covariates, SUBJECTS: subjects}
+    roles = {COVARIATES: covariates, SUBJECTS: subjects, PERTURBED: perturbed}
     named = {r: _column_names(given, [*frames.values(), *obs]) for r, given in roles.items()}
     for role, given in roles.items():
         if given is not None and named[role] is None:
@@ -90,7 +92,7 @@ def gather(
             frames[name] = _with_obs(frames[name], table.obs, wanted)
     frames = _upright(frames, features)
     notes = [f"{name}: {note}" for name, f in frames.items() for note in f.attrs.get("notes", ())]
-    joined = align(frames, ids, named[SUBJECTS] or ())
+    joined = align(frames, ids, [*(named[SUBJECTS] or ()), *(named[PERTURBED] or ())])
     for role, labels in named.items():
         if labels:
             joined.frames[role] = _take_columns(joined, labels, obs)
@@ -192,7 +194,7 @@ def _upright(
 
     unclear = []
     for name, frame in frames.items():
-        genes = set(features or ()) if name not in (COVARIATES, SUBJECTS) else set()
+        genes = set(features or ()) if name not in (COVARIATES, SUBJECTS, PERTURBED) else set()
         in_rows, in_columns = (len(genes & each) for each in labels[name])
         if in_rows > in_columns or in_columns:
             settle(name, in_rows > in_columns)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from causalnb.errors import InputError
 from causalnb.runtime.memory import require_memory
-from causalnb.tables.adjacency import SOURCES, TARGETS, adjacency
+from causalnb.tables.adjacency import SIGNS, SOURCES, TARGETS, adjacency, as_signs
 from causalnb.tables.formats import limits
 from causalnb.tables.formats.cells import to_frame
 from causalnb.tables.formats.grid import Row, Sheet, all_rows, data_rows, filled
@@ -18,7 +18,7 @@ from causalnb.tables.formats.text import read_utf8
 from causalnb.tables.inert import from_inert
 from causalnb.tables.read import open_sheet
 
-Edge = tuple[str, str, bool]
+Edge = tuple[str, str, bool] | tuple[str, str, bool, int]  # the last is a sign
 
 _NUMBERED = re.compile(r"(node|gene|protein|var|variable|interactor)([12ab])")
 # Cytoscape's types for physical and genetic interactions, and ours for an undecided edge.
@@ -32,7 +32,7 @@ def read_edges(path: str | os.PathLike[str]) -> pd.DataFrame:
 
     Nodes keep their names as text. ``edges.attrs["nodes"]`` lists all that the file names,
     also those without an edge. A third column of 0 and 1, as in DREAM's gold standards, says
-    which of the listed pairs are edges.
+    which of the listed pairs are edges. A file with signs also gives the column sign.
     """
     with limits.reading(path) as file:
         ending = limits.ending(file)
@@ -44,11 +44,14 @@ def read_edges(path: str | os.PathLike[str]) -> pd.DataFrame:
             edges, nodes = _table(file)
         if not nodes and not edges:
             raise InputError("it is empty")
-    once: dict[Edge, None] = {}
-    for source, target, directed in edges:
+    once: dict[tuple[str, str, bool], int] = {}
+    for edge in edges:
+        (source, target, directed), sign = edge[:3], sum(edge[3:])
         if directed or (target, source, False) not in once:
-            once[source, target, directed] = None
+            once[edge[:3]] = sign * (once.get(edge[:3], sign) == sign)
     table = pd.DataFrame(list(once), columns=["source", "target", "directed"])
+    if any(once.values()):
+        table["sign"] = list(once.values())
     table = table.astype({"directed": bool})
     table.attrs["nodes"] = tuple(dict.fromkeys([*nodes, *(n for e in edges for n in e[:2])]))
     return table
@@ -66,7 +69,7 @@ def _graphml(file: Path) -> tuple[list[Edge], list[str]]:
     names = {node: str(data.get("name", node)) for node, data in graph.nodes(data=True)}
     if len(set(names.values())) < len(names):
         names = {node: str(node) for node in graph}
-    edges = [
+    edges: list[Edge] = [
         (names[a], names[b], graph.is_directed() and str(data.get("directed")).lower() not in _NO)
         for a, b, data in graph.edges(data=True)
     ]
@@ -127,6 +130,8 @@ def _columns(cells: list[str]) -> dict[str, int] | None:
             found.setdefault("source" if numbered[2] in "1a" else "target", at)
         elif name == "directed":
             found["directed"] = at
+        elif name in SIGNS:
+            found["sign"] = at
         elif name in ("edge", "present", "score", "weight", "label", "value"):
             found["present"] = at
     return found if {"source", "target"} <= found.keys() else None
@@ -147,16 +152,18 @@ def _listed(rows: list[Row], columns: dict[str, int]) -> tuple[list[Edge], list[
     sources, targets = column("source"), column("target")
     marks = [parse(mark)[1] for mark in column("present")]
     present = [mark != 0 for mark in marks] if set(marks) <= {-1, 0, 1} else [True] * len(rows)
-    edges = []
-    for (line, _), source, target, directed, kept in zip(
-        rows, sources, targets, column("directed"), present, strict=True
+    signed = "sign" not in columns and -1 in marks and set(marks) <= {-1, 0, 1}
+    signs = as_signs(marks if signed else column("sign"), "column 'sign'").tolist()
+    edges: list[Edge] = []
+    for (line, _), source, target, directed, kept, sign in zip(
+        rows, sources, targets, column("directed"), present, signs, strict=True
     ):
         if not source or not target:
             raise InputError(f"row {line} needs both a source and a target")
         if directed and directed.lower() not in _YES | _NO:
             raise InputError(f"row {line} has {directed!r} for directed; write true or false")
         if kept:
-            edges.append((source, target, directed.lower() not in _NO))
+            edges.append((source, target, directed.lower() not in _NO, sign))
     return edges, [*sources, *targets]
 
 
@@ -183,12 +190,16 @@ def _matrix(sheet: Sheet) -> tuple[list[Edge], list[str]]:
     if labelled:
         frame = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0].rename(names[0] or None))
     found = adjacency(frame.fillna(0), "the matrix")
-    edges = zip(found.sources, found.targets, found.directed.tolist(), strict=True)
+    edges = zip(
+        found.sources, found.targets, found.directed.tolist(), found.signs.tolist(), strict=True
+    )
     return list(edges), list(found.nodes)
 
 
 def _tetrad(text: str) -> tuple[list[Edge], list[str]]:
     lines = [line.strip() for line in text.split("\n")]
     found = [match.groups() for line in lines if (match := _TETRAD.match(line))]
-    edges = [(b, a, True) if mark == "<--" else (a, b, mark == "-->") for a, mark, b in found]
+    edges: list[Edge] = [
+        (b, a, True) if mark == "<--" else (a, b, mark == "-->") for a, mark, b in found
+    ]
     return edges, [name for line in lines[1:2] for name in re.split("[;,]", line) if name]

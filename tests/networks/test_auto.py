@@ -1,5 +1,6 @@
 """The default methods, against known truth."""
 
+import re
 from unittest import mock
 
 import networkx as nx
@@ -11,10 +12,13 @@ from hypothesis import strategies as st
 
 import causalnb as cn
 from causalnb import datasets
-from causalnb.kernels.cues import shape_cues
-from causalnb.kernels.orders import RIDGE, regress
-from causalnb.networks.default import cues, rounds
+from causalnb.kernels.orders import RIDGE, implied, regress
+from causalnb.kernels.partners import bends
+from causalnb.networks.default import features, structure
+from causalnb.networks.default.models import fitted
+from causalnb.networks.default.signal import signal_of
 from causalnb.networks.genes import prepare_genes
+from causalnb.networks.links import Links
 from causalnb.tables.gather import gather
 
 
@@ -52,39 +56,48 @@ def test_stepwise_regression_matches_matrix_algebra(seed):
     assert (np.abs(shares)[list(parents)] > 1 - 1 / 1.05).all()
 
 
-def test_shape_cues_match_least_squares():
+def test_bends_match_least_squares():
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     values = np.array([x, np.exp(x) + noise * (1 + (x > 0))], np.float32)
     values = (values - values.mean(1, keepdims=True)) / values.std(1, keepdims=True)
-    curves = cues._orthonormal([values**power for power in (1, 2, 3, 4)])
-    found = shape_cues(values, curves, np.array([1]), np.array([0]))[0]
+    curves = features._orthonormal([values**power for power in (1, 2, 3, 4)])
+    found = bends(values, curves, np.array([1]), np.array([0]))[0]
     rest = values[1] - np.polyval(np.polyfit(x, values[1], 4), x)
-    expected = (
-        np.mean(values[0] * values[1]),
-        rest.var(),
-        np.mean(np.abs(rest) * values[0]) / rest.std(),
-    )
-    np.testing.assert_allclose(found[[0, 4, 7]], expected, atol=1e-3)
+    line = 1 - np.mean(values[0] * values[1]) ** 2
+    rising = np.mean(np.abs(rest) * values[0]) / rest.std()
+    expected = rest.var(), line / rest.var() - 1, np.mean(rest**3) / rest.std() ** 3, rising
+    np.testing.assert_allclose(found[:4], expected, atol=1e-3)
 
 
-def test_triple_cues_match_partial_correlations():
+def test_the_collider_feature_matches_partial_correlations():
     table, _ = linear(["ac", "bc"], 60)
     genes = prepare_genes(gather({"expression": table}), None, cn.Knowledge())
-    state = rounds.begin(genes, rounds.Links.of(genes, np.array([0, 1]), np.array([2, 2])), 0)
-    links, signal = state.links, state.signal
-    chance = np.where(links.at == 2, 0.9, 0.1)
+    links, signal = Links.of(genes, np.array([0, 1]), np.array([2, 2])), signal_of(genes, 0)
+    named = features.surroundings(signal, links, np.where(links.at == 2, 0.9, 0.1))
     found = np.sinh(
-        cues.context(signal, links, chance).arrow[links.find(np.array(2), np.array(0)), 4]
+        named["collider with the target's parents"][links.find(np.array(2), np.array(0))]
     )
     (_, c, a), (_, _, b) = 0.999 * signal.gram[:2]
     ratio = 30 * ((c - a * b) ** 2 / (1 - a * a) / (1 - b * b) - c * c)
-    assert found == pytest.approx(-0.9 * (1 - 0.9 / (1 + 7.5 * b * b)) * min(ratio, 8), rel=0.01)
+    belief = 0.9 * (1 - 0.9 / (1 + 7.5 * b * b))
+    assert found == pytest.approx(np.log(1 - belief + belief * np.exp(min(ratio, 8))), rel=0.01)
+
+
+def test_implied_covariances_match_matrix_algebra():
+    rng, order = np.random.default_rng(0), np.array([3, 0, 4, 1, 2])
+    parents, weights, matrix = np.zeros((5, 2), int), np.zeros((5, 2), np.float32), np.eye(5)
+    for place, gene in enumerate(order[2:], 2):
+        parents[gene], weights[gene] = rng.choice(order[:place], 2, replace=False), rng.random(2)
+        matrix[gene, parents[gene]] = -weights[gene]
+    left, paths = rng.random(5).astype(np.float32), np.linalg.inv(matrix)
+    expected = (paths * left) @ paths.T
+    np.testing.assert_allclose(implied(order, parents, weights, left, 1, 4), expected[:, 1:4], 1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_collider_and_what_follows_from_it(seed):
     for graph in both(*linear(["ac", "bc", "cd"], seed=seed)):
-        assert graph.edges["directed"].all()
+        assert set(graph.edges["ground"]) == {"structure"}
         assert evidence(graph).str[:8].to_dict() == {
             ("a", "c"): "collider",
             ("b", "c"): "collider",
@@ -106,12 +119,53 @@ def test_one_pair_is_found_among_a_thousand_idle_genes():
     assert [{*ends} for ends in edges[["source", "target"]].to_numpy()] == [{0, 1}]
 
 
-def test_degree_counts_only_where_the_data_allow_it():
-    for graph in both(*linear([("hub", f"g{i}") for i in range(20)], 300)):
-        assert (graph.edges["source"] == "hub").all()
-        assert evidence(graph).str.startswith("degree alone: hub has about 20 links").sum() >= 15
+def test_many_partners_make_a_module_and_no_arrow_without_a_ground():
+    table, truth = linear([("hub", f"g{i}") for i in range(20)], 300)
+    graph = cn.gene_network(table)
+    assert not graph.edges["directed"].any()
+    assert set(graph.modules.query("module == 1")["gene"]) == set(table)
+    listed = cn.gene_network(table, regulators=["hub"])
+    assert set(listed.targets()["hub"]) == set(truth["hub"])
+    assert set(listed.edges["ground"]) == {"design"}
+    assert evidence(cn.orient(table, truth))["hub"].str.startswith("fork: the 20").sum() >= 18
+
+
+def test_a_gene_with_many_causes_is_no_source():
     for graph in both(*linear([(f"g{i}", "hub") for i in range(10)], 300)):
         assert graph.edges.query("directed")["target"].tolist() == ["hub"] * 10
+
+
+def test_a_curve_orients_a_given_edge():
+    x, noise = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    edges = cn.orient(pd.DataFrame({"a": x**3 + x / 2 + noise / 5, "b": x}), [("a", "b")]).edges
+    assert edges[["source", "directed", "ground"]].to_numpy().tolist() == [["b", True, "asymmetry"]]
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.7, 0.97])
+def test_evidence_cites_only_arrows_that_the_graph_has(confidence):
+    table, truth = datasets.random_dag(100, 80, seed=2)
+    for graph in (
+        cn.gene_network(table, confidence=confidence),
+        cn.orient(table, truth, confidence=confidence),
+    ):
+        arrows = graph.edges.query("directed")
+        text = " | ".join(graph.edges["evidence"])
+        cited = re.findall(r"(\w+) → (?=(\w+))", text) + [
+            x[::-1] for x in re.findall(r"(\w+) ← (\w+)", text)
+        ]
+        assert len(cited) > 20
+        assert set(cited) <= set(zip(arrows["source"], arrows["target"], strict=True))
+        assert (graph.edges["ground"] != "").equals(graph.edges["directed"])
+
+
+@pytest.mark.parametrize(
+    "knowledge", ["a -> b", "b -/> a", {"roots": ["a"]}, {"tiers": [["a"], ["b"]]}]
+)
+def test_knowledge_settles_a_link_and_what_follows_from_it(knowledge):
+    edges = cn.gene_network(linear(["ab", "bc", "cd"])[0], knowledge=knowledge).edges
+    grounds = edges.set_index(["source", "target"])["ground"].to_dict()
+    assert grounds == {("a", "b"): "design", ("b", "c"): "structure", ("c", "d"): "structure"}
+    assert edges["confidence"].min() > 0.85
 
 
 def test_feedback_is_not_forced_away():
@@ -161,7 +215,7 @@ def test_confidence_is_calibrated_on_simulations():
 
 def test_the_confidence_cut_needs_no_new_estimate():
     table, truth = datasets.kinetic_network(60, 100)
-    with mock.patch.object(rounds, "begin", wraps=rounds.begin) as begin:
+    with mock.patch.object(structure, "searched", wraps=structure.searched) as begin:
         found = cn.sweep(cn.gene_network, table, grid={"confidence": [0.3, 0.7, 0.95]}, truth=truth)
     assert begin.call_count == 1
     assert found.table["recall"].is_monotonic_decreasing
@@ -178,12 +232,9 @@ def test_stability_is_a_share_of_resamples():
 
 
 @pytest.mark.slow
-def test_training_makes_weights_of_the_shipped_shapes():
-    from causalnb.networks.default.model import shipped
-    from training.gene_cases import draw_case
-    from training.genes import train
+def test_training_makes_models_of_the_shipped_features():
+    from training.gene_graphs import fit_graph_models
 
-    cases = [draw_case(seed) for seed in range(14)]
-    with pytest.warns(UserWarning, match="batch_size"):
-        arrays = train("orient", cases, 1) | train("network", cases, 1)
-    assert {k: v.shape for k, v in arrays.items()} == {k: v.shape for k, v in shipped().items()}
+    for name, model in fit_graph_models(14).items():
+        assert list(model.ranges) == list(fitted(name).ranges)
+        assert [x.shape for x in model.layers] == [x.shape for x in fitted(name).layers]

@@ -49,8 +49,8 @@ def network(request):
 
 def assert_same(a, b):
     pd.testing.assert_frame_equal(
-        a.edges.drop(columns="sign", errors="ignore"),
-        b.edges.drop(columns="sign", errors="ignore"),
+        a.edges.drop(columns=["sign", "correlation"], errors="ignore"),
+        b.edges.drop(columns=["sign", "correlation"], errors="ignore"),
         atol=1e-5,
     )
     pd.testing.assert_frame_equal(a.scores, b.scores, atol=1e-5)

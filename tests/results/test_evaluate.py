@@ -13,11 +13,11 @@ from causalnb.results.graph import edge_table
 TRUTH = [("a", "b"), ("b", "c"), ("c", "d"), ("a", "d")]
 
 
-def causal_graph(edges, scores=None, dropped=()):
+def causal_graph(edges, scores=None, dropped=(), **more):
     if scores is None:
         scores = pd.DataFrame(0.0, list("abcde"), list("abcde"))
     table = edge_table(pd.DataFrame(edges, columns=["source", "target", "directed"]))
-    return cn.CausalGraph(Record.of("orient", {}, 0, 10, dropped), table, scores)
+    return cn.CausalGraph(Record.of("orient", {}, 0, 10, dropped), table, scores, **more)
 
 
 def test_right_reversed_undirected_and_extra_edges():
@@ -80,6 +80,41 @@ def test_areas_match_scikit_learn(seed):
     )
     assert found["auroc"] == pytest.approx(roc_auc_score(truth[pairs], scores.values[pairs]))
     assert found.drop("shd").between(0, 1).all()
+
+
+@pytest.mark.parametrize("pairs", ["possible", "known"])
+@given(st.integers(0, 10_000))
+def test_pairs_that_were_impossible_or_are_unknown_are_left_out(pairs, seed):
+    rng, names = np.random.default_rng(seed), list("abcdefgh")
+    truth, scored = rng.random((8, 8)) < 0.25, ~np.eye(8, dtype=bool)
+    truth[0, 1], truth[1, 0], truth[2, 4], truth[0, 4] = True, False, True, False
+    truth &= scored
+    scored[5:], scored[:, 3], scored[1, 2] = False, False, False
+    scores = pd.DataFrame(rng.choice([0, 0.1, 0.5, 2], (8, 8)) * scored, names, names)
+    known = cn.Knowledge(forbidden=[("b", "c")], roots=["d"])
+    graph = causal_graph([], scores, regulators=tuple("abcde"), knowledge=known)
+    if pairs == "known":
+        scored &= truth.any(axis=1)[:, None] & truth.any(axis=0)
+    found = cn.evaluate(graph, pd.DataFrame(truth, names, names), pairs=pairs)
+    assert found["aupr"] == pytest.approx(
+        average_precision_score(truth[scored], scores.values[scored])
+    )
+    assert found["auroc"] == pytest.approx(roc_auc_score(truth[scored], scores.values[scored]))
+
+
+def test_the_masks_also_apply_to_the_arrows():
+    graph = causal_graph(
+        [("a", "b", True), ("a", "e", True), ("b", "d", True)], regulators=("a", "b")
+    )
+    assert cn.evaluate(graph, TRUTH)[["precision", "recall", "shd"]].tolist() == [1 / 3, 1 / 3, 4]
+    assert cn.evaluate(graph, TRUTH, pairs="known")[["precision", "shd"]].tolist() == [1 / 2, 3]
+    with pytest.raises(cn.InputError, match="'known'"):
+        cn.evaluate(graph, TRUTH, pairs="knwon")
+
+
+def test_a_sign_of_zero_is_still_an_edge():
+    signed = pd.DataFrame(TRUTH, columns=["source", "target"]).assign(sign=[1, 0, 0, 1])
+    assert cn.evaluate(TRUTH, signed)["precision"] == 1
 
 
 def test_empty_graphs_give_numbers():

@@ -1,1 +1,254 @@
+"""The default's estimate: the chance of every arrow, before any cut-off.
 
+Where the measured genes explain each other, chances come from the graph among them. Elsewhere, as
+in nearly all tissue, they come from models of regulons that were fitted to measured expression.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from causalnb.kernels.regulons import largest
+from causalnb.networks.default import structure as structures
+from causalnb.networks.default.features import total
+from causalnb.networks.default.fit import Fit, fit_of
+from causalnb.networks.default.models import Models, fitted
+from causalnb.networks.default.modules import modules_of
+from causalnb.networks.default.perturbations import CLEAR, Responses, responses_of
+from causalnb.networks.default.prior import activities, votes_of, with_prior
+from causalnb.networks.default.profiles import Profiles, profiles_of
+from causalnb.networks.default.regulons import Regulons, regulon_chances
+from causalnb.networks.default.search import z_squared
+from causalnb.networks.default.signal import Signal, levels_of, signal_of
+from causalnb.networks.default.structure import Structure
+from causalnb.networks.genes import Genes
+from causalnb.networks.links import Links, score_table
+from causalnb.networks.significance import correlation_p_values, pair_count
+from causalnb.runtime.stages import stage
+from causalnb.runtime.tasks import spans
+from causalnb.statistics.discoveries import discoveries
+
+#: No arrow that the user did not require is surer than this.
+MOST_CONFIDENCE = 0.99
+GATE = 0.05  # the false discovery rate at which some pair must be dependent
+_BYTES_PER_GENE = 50_000
+_SOURCES_PER_TARGET = 8  # that can become edges by their regulon's chance
+_TIGHT = 0.95  # a correlation that is a link whatever drives it
+_LEFTOVER = 1e-4  # the scale of the scores of pairs that were no candidates
+
+
+class Beliefs(NamedTuple):
+    """The estimate, to which a cut-off of confidence is then applied. Arrays are by half-edge."""
+
+    signal: Signal
+    links: Links
+    chance: np.ndarray
+    linked: np.ndarray  # the chance of an edge, whichever way
+    explained: np.ndarray  # no hidden driver stands in the way of colliders
+    searched: np.ndarray  # the share of sampled DAGs with the arrow
+    shaped: np.ndarray  # the shape of the dependence clearly favours it
+    response: np.ndarray  # the target's z when the source is perturbed
+    own_response: np.ndarray  # and the source's own
+    scores: pd.DataFrame
+    dependent: bool
+    modules: pd.DataFrame
+    activities: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def bytes_needed(samples: int, genes: int, regulators: int) -> float:
+    """The memory that an estimate takes."""
+    matrices = 4.0 * genes * (2 * regulators + genes * (regulators < genes))
+    return matrices + _BYTES_PER_GENE * genes + 40.0 * samples * genes
+
+
+def named_regulators(genes: Genes) -> np.ndarray:
+    """Which genes the user lists as regulators or, without a list, has as such in the prior."""
+    named = np.arange(len(genes)) < genes.regulators * (genes.regulators < len(genes))
+    if genes.prior is not None:
+        named[genes.prior.arrows()[0]] = True
+    return named
+
+
+@stage
+def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = fitted) -> Beliefs:
+    """The chance of each arrow, among the edges of `skeleton` or else among all pairs."""
+    signal, levels = signal_of(genes, seed), levels_of(genes)
+    graph = structures.searched(genes, signal, skeleton, seed)
+    everyone = np.ones(len(genes), bool)
+    fit = Fit(True, everyone) if graph.given else fit_of(genes, signal, graph.links, graph.dags)
+    dependent, certain = _dependence(genes, graph)
+    if fit.overall:
+        graph = structures.described(graph, levels)
+        for done in range(structures.ROUNDS[graph.task]):
+            graph = structures.revised(graph, models(f"{graph.task}_{done + 1}"))
+    responses, notes, modules = responses_of(genes, levels), [], pd.DataFrame()
+    matrix, trust = np.zeros((len(genes), genes.regulators), np.float32), 0.0
+    if not graph.given:
+        profiles = profiles_of(levels)
+        modules = modules_of(genes, profiles, signal.samples)
+        matrix = _alone(genes, profiles, models, fit.overall)
+        if not dependent:
+            matrix *= _LEFTOVER
+        trust = _add_design(genes, profiles, responses, models, matrix)
+        notes += _notes(genes, fit, dependent, trust)
+    own, explained = graph.links, fit.explained[graph.links.at] & fit.explained[graph.links.other]
+    chance = _tilted(genes, graph, responses, trust) * fit.overall * (dependent or graph.given)
+    linked = chance + chance[own.twin]
+    if not graph.given:
+        if fit.overall and not named_regulators(genes).any():
+            _add_leftovers(matrix, signal.gram, total(own, chance[own.twin]))
+            chance[~explained] /= 2  # a hidden driver is as likely
+        else:
+            chance, linked = chance * explained, linked * explained
+        linked[certain] = 1
+    allowed = ~own.barred & ~own.barred[own.twin] | own.settled
+    ends = own.at[allowed], own.other[allowed]
+    matrix[ends] = np.maximum(matrix[ends], chance[allowed])
+    links = own if graph.given else _with_best(genes, own, linked, matrix)
+    place = own.find(links.at, links.other)
+
+    def moved(values: np.ndarray) -> np.ndarray:
+        return np.asarray(values[place] * (place >= 0))
+
+    chance = matrix[links.at, links.other * ~links.barred].astype(float) * ~links.barred
+    response = np.zeros((2, len(links)))
+    if responses is not None:
+        response[:] = responses.of(links.other, links.at), responses.of(links.other, links.other)
+    return Beliefs(
+        signal,
+        links,
+        chance,
+        np.minimum(
+            np.maximum(moved(linked), np.maximum(chance, chance[links.twin])), MOST_CONFIDENCE
+        ),
+        moved(explained),
+        moved(graph.dags.arrow),
+        moved(structures.shaped(graph)),
+        response[0],
+        response[1],
+        score_table(genes, matrix),
+        dependent,
+        modules,
+        _activities(genes, levels),
+        tuple(notes),
+    )
+
+
+def _dependence(genes: Genes, graph: Structure) -> tuple[bool, np.ndarray]:
+    """Whether any pair is dependent beyond chance, and the half-edges that surely are links: the
+    genes are nearly identical, or go with each other and with no third."""
+    links, signal, tests = graph.links, graph.signal, pair_count(genes)
+    r = signal.correlation(links.at, links.other)
+    first = np.flatnonzero(links.other < links.at)
+    # A test passes the gate only among the strongest pairs, and tight ones must all be tested.
+    first = first[np.argsort(-np.abs(r[first]), kind="stable")[: 5 * len(genes)]]
+    p_values = np.ones(len(links))
+    p_values[first] = correlation_p_values(
+        genes, signal.observed, links.at[first], links.other[first]
+    )
+    dependent = bool(discoveries(p_values[first], tests, GATE).any())
+    clear = np.minimum(p_values, p_values[links.twin]) * tests < 1e-6
+    notable = z_squared(r * r, signal.samples) > 2 * np.log(tests) + 4
+    alone = notable & (total(links, notable)[links.at] == 1)
+    tight = (np.abs(r) >= _TIGHT) & (graph.dags.arrow + graph.dags.arrow[links.twin] > 0.5)
+    return dependent, clear & (tight | (alone & alone[links.twin]))
+
+
+def _alone(genes: Genes, profiles: Profiles, models: Models, sparse: bool) -> np.ndarray:
+    """The chances that regulons give from expression alone, a column per possible source."""
+    named = np.flatnonzero(named_regulators(genes))
+
+    def chances(regulators: np.ndarray, name: str) -> np.ndarray:
+        return regulon_chances(Regulons.of(profiles, regulators), models, genes.effective, name)
+
+    if genes.regulators < len(genes):
+        return chances(named, "regulon_listed")
+    if sparse and not len(named):
+        return np.zeros((len(genes), len(genes)), np.float32)
+    matrix = chances(np.arange(len(genes)), "regulon_unlisted")
+    if len(named):
+        matrix[:, named] = chances(named, "regulon_listed")
+    return matrix
+
+
+def _add_design(
+    genes: Genes,
+    profiles: Profiles,
+    responses: Responses | None,
+    models: Models,
+    matrix: np.ndarray,
+) -> float:
+    """Revise `matrix` by the prior and the perturbations. Returns the trust in the prior."""
+    trust = 0.0
+    if responses is not None:
+        sources = responses.sources
+        features = responses.features(profiles, matrix[:, sources])
+        matrix[:, sources] = models("perturbation").chance(features)
+        matrix[sources, sources] = 0
+    if genes.prior is not None and len(genes.prior.arrows()[0]):
+        votes = votes_of(genes.prior, profiles, matrix)
+        matrix[:, votes.sources], trust = with_prior(votes, models)
+    return trust
+
+
+def _tilted(
+    genes: Genes, graph: Structure, responses: Responses | None, trust: float
+) -> np.ndarray:
+    """The graph's chances, with each link's split between its arrows revised by the design."""
+    links, odds = graph.links, np.ones(len(graph.links))
+    if genes.prior is not None:
+        odds[links.has(*genes.prior.arrows()[:2])] = (1 + trust) / (1.01 - trust)
+    if responses is not None:
+        odds[np.abs(responses.of(links.other, links.at)) > CLEAR] *= 1000
+    linked = graph.chance + graph.chance[links.twin]
+    weight = np.where(odds == odds[links.twin], graph.chance, (graph.chance + 0.01 * linked) * odds)
+    weight *= ~links.barred | links.barred[links.twin]
+    return np.asarray(np.minimum(linked * weight / (weight + weight[links.twin] + 1e-30), 1))
+
+
+def _add_leftovers(matrix: np.ndarray, gram: np.ndarray, targets: np.ndarray) -> None:
+    """Rank all pairs, below the candidates, by correlation and by the source's targets."""
+    appeal = (_LEFTOVER * (targets + 0.1) / (targets.max() + 0.1)).astype(np.float32)
+    for start, stop in spans(len(gram), 256):
+        matrix[start:stop] += gram[start:stop] ** 2 * appeal
+    np.fill_diagonal(matrix, 0)
+
+
+def _with_best(genes: Genes, own: Links, linked: np.ndarray, matrix: np.ndarray) -> Links:
+    """The graph's likely links, each target's likeliest sources, and the edges of the prior."""
+    best = largest(matrix, _SOURCES_PER_TARGET)
+    targets = np.repeat(np.arange(len(genes)), best.shape[1])
+    ends = [(own.other[linked > 0.01], own.at[linked > 0.01]), (best.ravel(), targets)]
+    ends += [genes.prior.arrows()[:2]] if genes.prior else []
+    a, b = (np.concatenate(each) for each in zip(*ends, strict=True))
+    return Links.of(genes, a[a != b], b[a != b])
+
+
+def _activities(genes: Genes, levels: np.ndarray) -> pd.DataFrame:
+    if genes.prior is None:
+        return pd.DataFrame()
+    found = activities(genes.prior, levels)[genes.row_of.to_numpy()]
+    labels = dict(zip(genes.names, genes.labels, strict=True))
+    names = pd.Index([labels.get(name, name) for name in genes.prior.names], tupleize_cols=False)
+    return pd.DataFrame(found, genes.row_of.index, names)
+
+
+def _notes(genes: Genes, fit: Fit, dependent: bool, trust: float) -> list[str]:
+    notes = []
+    if dependent and fit.explained.mean() < 0.5:
+        advice = (
+            "Chances are those found for such pairs in measured expression."
+            if named_regulators(genes).any()
+            else "See the modules, and pass regulators=, prior= or perturbed= for arrows."
+        )
+        notes.append(
+            "Hidden drivers, such as batches, cell types or the activity of regulators, explain the "
+            f"correlations at least as well as a graph among the genes does. {advice}"
+        )
+    if genes.prior is not None:
+        notes.append(
+            f"The chance that the prior fits these data, and so its weight, is {trust:.0%}."
+        )
+    return notes

@@ -42,10 +42,13 @@ def dependence(signal: Signal, links: Links, dags: Dags) -> Named:
         "z given other parents": np.arcsinh(dags.z2),
         "partial correlation against the target's others": partial / energy[links.at],
         "correlation against the target's best": np.abs(r) / (best[links.at] + 1e-3),
+        "the source's partial correlations": np.log(energy / energy.mean() + 0.1)[links.other],
     }
     return _both_ways(links, own) | {
         "share of orders with the source first": dags.earlier,
         "correlation": np.abs(r),
+        "partial correlation": np.arcsinh(partial / (partial.std() + 1e-3)),
+        "usual best correlation": best.mean(),
         "z against chance": np.arcsinh(z_squared(r * r, n) - 2 * np.log(signal.gram.shape[1])),
         "samples": np.log(n),
         "genes": np.log(len(signal.gram)),
@@ -124,12 +127,23 @@ def surroundings(signal: Signal, links: Links, chance: np.ndarray) -> Named:
         "explained by the target's parents": explained,
         "the target's other parents": np.log(np.maximum(into[links.at] - chance, 0) + 0.03),
         "the source's other targets": np.log(np.maximum(out[links.other] - chance, 0) + 0.03),
+        "links of the source's partners": (
+            total(links, (chance + back) * np.log(into + out + 0.1)[links.other])
+            / (into + out + 0.3)
+        )[links.other],
         "goes with the source's targets": follows[links.twin],
         "the source separates it from them": separates[links.twin],
         "they are closer to the source": closer[links.twin],
     }
     hubs = np.log((out @ out + 1) / (out.sum() + 1)) - np.log((into @ into + 1) / (into.sum() + 1))
-    whole = {"hubs are sources": hubs, "genes without targets": np.mean(out < 0.3)}
+    degree = into + out
+    whole = {
+        "hubs are sources": hubs,
+        "genes without targets": np.mean(out < 0.3),
+        "degrees are unequal": np.log(
+            (degree @ degree + 1) * np.mean(degree + 0.01) ** -2 / len(degree)
+        ),
+    }
     return _both_ways(links, own) | whole
 
 

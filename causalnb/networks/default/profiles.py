@@ -21,9 +21,11 @@ class Profiles:
 
     plain: np.ndarray
     whitened: np.ndarray  # growth, stress and other broad responses are turned down
+    flat: np.ndarray  # whitened twice
     pooled: np.ndarray  # whitened, and averaged with the closest genes: often the gene's operon
     sharpened: np.ndarray  # pooled, and whitened again
     nearest: np.ndarray  # each gene's closest genes
+    closeness: np.ndarray  # its whitened correlations with them
     pooling: Any  # the sparse matrix that averages a gene with them
 
 
@@ -43,7 +45,8 @@ def profiles_of(levels: np.ndarray) -> Profiles:
     pooling = (pooling + sparse.eye_array(size, dtype=np.float32)) / np.float32(2)
     pooled = unit(pooling @ whitened)
     with one_blas_thread():
-        return Profiles(plain, whitened, pooled, _whitened(pooled, 0.2), nearest, pooling)
+        sharpened, flat = _whitened(pooled, 0.2), _whitened(whitened, 1.0)
+    return Profiles(plain, whitened, flat, pooled, sharpened, nearest, closeness, pooling)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -10,10 +10,13 @@ import numpy as np
 
 from causalnb.kernels.regulons import elastic_net
 from causalnb.networks.default.features import Named
+from causalnb.networks.default.models import Models
 from causalnb.networks.default.profiles import Profiles, closest, unit
 from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.tasks import run_tasks, spans
 
-BLOCK = 256  # regulators that are scored at once; one such block sets the scales
+_SAMPLED = 256  # regulators that set the scales
+_CELLS = 10**6  # of a task's matrices
 _CANDIDATES = 16
 _LASSO, _RIDGE = 0.1, 0.3
 
@@ -59,11 +62,13 @@ class Regulons:
         ridge, leverage = ridge_rows(profiles.plain[regulators]), np.zeros(len(profiles.plain))
         leverage[regulators] = np.einsum("ij,ij->i", ridge, profiles.plain[regulators])
         sources = profiles.whitened[regulators]
-        best, products = closest(profiles.pooled, sources, _CANDIDATES, regulators, either_sign=True)
+        best, products = closest(
+            profiles.pooled, sources, _CANDIDATES, regulators, either_sign=True
+        )
         weights = elastic_net(sources, best, products, _LASSO, _RIDGE)
         self = cls(profiles, regulators, ridge, leverage.astype(np.float32), best, weights, {})
         with one_blas_thread():
-            self._signed(np.arange(len(regulators))[:: -(-len(regulators) // BLOCK)])
+            self._signed(np.arange(len(regulators))[:: -(-len(regulators) // _SAMPLED)])
         total = np.sum(weights * weights) / (len(weights) * len(regulators))
         return replace(self, scales=self.scales | {"sparse": np.sqrt(total) + np.float32(0.005)})
 
@@ -87,20 +92,56 @@ class Regulons:
         if "target" not in self.scales:  # a few regulators say little about a target's background
             squares = np.sum(pooled * pooled, axis=1, keepdims=True)
             self.scales["target"] = np.sqrt((squares + 5) / (len(block) + 5))
-        return correlation, activity, pooled / self.scales["target"]
+        flat = scaled("flat", profiles.pooling @ (profiles.flat @ profiles.flat[own[0]].T))
+        return flat, activity, pooled / self.scales["target"]
 
-    def features(self, block: np.ndarray) -> Named:
-        """The features of the regulators at these sorted places of `regulators`."""
+    def measures(self, block: np.ndarray) -> Named:
+        """Four measures of the link to each target, for the regulators at these sorted places of `regulators`."""
         correlation, activity, ridge = self._signed(block)
         sparse = np.zeros_like(ridge)
         target, slot = np.nonzero(np.isin(self.candidates, block))
-        sparse[target, block.searchsorted(self.candidates[target, slot])] = self.weights[target, slot]
+        sparse[target, block.searchsorted(self.candidates[target, slot])] = self.weights[
+            target, slot
+        ]
         sparse /= self.scales["sparse"]
         return {
-            "correlation": np.abs(correlation),
-            "correlation with the activity": np.abs(activity),
-            "rises with the activity": np.maximum(activity, 0),
+            "whitened correlation": np.abs(correlation),
+            "correlation with the regulator's activity": np.abs(activity),
             "ridge weight": np.abs(ridge),
-            "sparse weight": np.abs(sparse),
-            "sparse positive weight": np.maximum(sparse, 0),
+            "positive weight in a sparse regression": np.maximum(sparse, 0),
         }
+
+    def features(self, block: np.ndarray, models: Models) -> Named:
+        """The weighted sum of the measures, and what makes it more or less telling."""
+        profiles, sources = self.profiles, self.regulators[block]
+        fit = sum(models("regulon_fit").terms(self.measures(block)).values())
+        closeness = np.maximum(profiles.closeness, 1e-3)
+        return {
+            "fit to the regulon": np.log(np.maximum(fit, 0) + 0.3),
+            "correlation with the target's operon": profiles.pooled @ profiles.pooled[sources].T,
+            "the regulator is one of many alike": (closeness[:, -1] / closeness[:, 0])[sources],
+            "the target has a close partner": np.log(closeness[:, :1] / np.median(closeness[:, 0])),
+        }
+
+    def calibration(self, block: np.ndarray, models: Models, samples: float) -> Named:
+        """The score that ranks the pairs, and what a score is worth in a table of this size."""
+        return {
+            "score": models("regulon_score").log_odds(self.features(block, models)),
+            # With very few regulators a reference holds little but their targets, and flatters them.
+            "regulators": np.log(max(len(self.regulators), 50)),
+            "samples": np.log(samples),
+        }
+
+
+def regulon_chances(regulons: Regulons, models: Models, samples: float, name: str) -> np.ndarray:
+    """The chance that each regulator regulates each gene, by the calibration of this name."""
+    size, count = len(regulons.leverage), len(regulons.regulators)
+    chances = np.empty((size, count), np.float32)
+
+    def fill(span: tuple[int, int]) -> None:
+        features = regulons.calibration(np.arange(*span), models, samples)
+        chances[:, slice(*span)] = models(name).chance(features)
+
+    run_tasks(fill, spans(count, 1 + _CELLS // size), label="regulons", local=True)
+    chances[regulons.regulators, np.arange(count)] = 0
+    return chances

@@ -23,9 +23,10 @@ from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
 from causalnb.statistics.model import Model
 
-ROUNDS = {"network": 3, "orient": 2}
+ROUNDS = {"network": 3, "orient": 3}
 _CHAINS = 3
 _FROM_REGRESSION = 8
+_CLEAR = 2.0  # in log-likelihood
 _AT_ONCE = 100_000  # half-edges
 
 
@@ -94,6 +95,16 @@ def revised(structure: Structure, model: Model) -> Structure:
     chance = np.where(one_way[links.twin], chance + chance[links.twin], chance) * ~one_way
     chance[links.required] = 1
     return replace(structure, chance=chance)
+
+
+def shaped(structure: Structure) -> np.ndarray:
+    """The arrows along which a curve fits clearly better, or the scatter is clearly more even."""
+    named, twin = structure.fixed, structure.links.twin
+    if not named:
+        return np.zeros(len(twin), bool)
+    scatter = np.sinh(named["uneven scatter"])
+    curve = np.sinh(named["a curve fits better this way"])
+    return np.asarray((2 * curve > _CLEAR) | ((scatter[twin] - scatter) / 2 > 2 * _CLEAR))
 
 
 def _candidates(genes: Genes, signal: Signal) -> tuple[Links, np.ndarray]:

@@ -11,7 +11,7 @@ from causalnb.errors import InputError
 from causalnb.kernels.triples import orient_in_order, unshielded
 from causalnb.measures.estimators import Binned, Estimator, as_triples
 from causalnb.networks.genes import Genes
-from causalnb.networks.links import Links, report
+from causalnb.networks.links import DESIGN, STRUCTURE, Links, known_evidence, report
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks, spans, stream_tasks
@@ -53,7 +53,11 @@ def orient_colliders(
     arrows = reason >= 0
     deciding, which = np.unique(reason[arrows], return_inverse=True)
     evidence[arrows] = _describe(genes, links, *(each[deciding] for each in triples))[which]
-    return report(genes, links, arrows, evidence, strength=strength), arrows, tuple(notes)
+    known, drawn = known_evidence(genes, links), (arrows & ~links.barred) | links.settled
+    evidence[links.settled] = known[links.settled]
+    ground = np.where(links.settled, DESIGN, np.where(drawn, STRUCTURE, "")).astype(object)
+    edges = report(genes, links, drawn, strength=strength, evidence=evidence, ground=ground)
+    return edges, arrows, tuple(notes)
 
 
 def _describe(genes: Genes, links: Links, halves: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,153 @@
+"""What a prior network adds: a gene that behaves like a regulator's known targets is likely one.
+
+The prior is first put to the test, so that a wrong one costs little.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit, ndtri
+
+from causalnb.kernels.partners import row_products
+from causalnb.networks.default.features import Named
+from causalnb.networks.default.models import Models
+from causalnb.networks.default.profiles import Profiles, unit
+from causalnb.networks.default.regulons import ridge_rows, spread
+from causalnb.networks.design import Prior
+from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.tasks import ordered_tasks, run_tasks, spans
+from causalnb.tables.order import standardise
+
+_MOST_KNOWN = 3000  # targets in one regression; more are split, and the predictions averaged
+_SHARPNESS, _NOISE = 4.0, 0.5
+_CELLS = 10**6
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Matrices with a row per gene and a column per regulator of the prior that may be a source."""
+
+    sources: np.ndarray
+    listed: np.ndarray  # the prior has the edge
+    votes: np.ndarray  # that, as predicted from the other genes' edges
+    activity: np.ndarray  # ridge weights on the mean patterns of the regulators' known targets
+    alone: np.ndarray  # the chance without the prior
+
+    def features(self, rows: slice) -> Named:
+        """For these targets."""
+        listed, sizes = self.listed[rows], self.listed.sum(axis=0)
+        return {
+            "chance without the prior": logit(self.alone[rows].clip(1e-6, 0.99)),
+            "vote of similar genes": np.log(np.maximum(self.votes[rows], 0) + 0.01),
+            "strong vote": self.votes[rows],
+            "weight of the regulator's activity": self.activity[rows],
+            "share of known targets": np.log((sizes + 0.5) / self.listed.any(axis=1).sum()),
+            "the target's other known regulators": np.log1p(listed.sum(axis=1)[:, None] - listed),
+        }
+
+    def tests(self) -> Named:
+        """Whether known targets resemble each other, and whether they follow their regulators."""
+        known, sizes = self.listed.any(axis=1), self.listed.sum(axis=0)
+        listed, votes = self.listed[known].astype(np.float32), self.votes[known]
+        residual = listed - sizes / known.sum()
+        # Without any resemblance a vote is the share among the other genes.
+        beyond = votes - (sizes - listed) / max(known.sum() - 1, 1)
+        alike = np.vdot(residual, beyond) / (spread(residual) * spread(beyond) * residual.size)
+        scores = np.log(self.alone + 1e-6)
+        scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-6)
+        scores[self.sources, np.arange(len(sizes))] = 0
+        fits = listed.T @ scores[known]  # of each set of targets to each regulator
+        rank = (np.sum(fits < fits.diagonal()[:, None], axis=1) + 0.5) / len(sizes)
+        weight = np.log1p(sizes)
+        follow = np.arcsinh(weight @ ndtri(rank) / np.linalg.norm(weight))
+        return {
+            "known targets resemble each other": alike,
+            "they follow their own regulators": follow,
+            "both": alike * follow,
+            "edges": np.log(sizes.sum()),
+        }
+
+
+def votes_of(prior: Prior, profiles: Profiles, alone: np.ndarray) -> Votes:
+    """`alone` has the chances without the prior, with a column for each gene that may be a source."""
+    sources, targets, signs = prior.arrows()
+    used, column = np.unique(sources, return_inverse=True)
+    signed = np.zeros((len(alone), len(used)), np.float32)
+    signed[targets, column] = np.where(signs == 0, 1, signs)
+    listed, known = signed != 0, np.unique(targets)
+    count = -(-len(known) // _MOST_KNOWN)
+    votes = np.zeros_like(signed)
+    parts = [known[start::count] for start in range(count)]
+    found = ordered_tasks(_predicted, parts, profiles, listed, label="prior", local=True)
+    for part, (predicted, left_out) in zip(parts, found, strict=True):
+        predicted[part] = left_out
+        votes += predicted / count
+    with one_blas_thread():
+        own = np.abs(profiles.pooled @ ridge_rows(unit(signed.T @ profiles.pooled)).T)
+    return Votes(used, listed, votes, own / spread(own), alone[:, used])
+
+
+def _predicted(known: np.ndarray, profiles: Profiles, listed: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Kernel ridge regression of the edges into `known` genes: the prediction for every gene, and
+    for each known one with itself left out."""
+    from scipy.linalg import inv
+
+    views = np.hstack([profiles.pooled, profiles.flat]) / np.float32(np.sqrt(2))
+
+    def likeness(rows: np.ndarray) -> np.ndarray:
+        return np.asarray(np.exp(_SHARPNESS * (rows @ views[known].T - 1)))
+
+    edges = listed[known].astype(np.float32)
+    share = edges.mean(axis=0)
+    inverse = inv(likeness(views[known]) + _NOISE * np.eye(len(known), dtype=np.float32))
+    weights = inverse @ (edges - share)
+    pieces = spans(len(views), 1 + 4 * _CELLS // len(known))
+    predicted = run_tasks(lambda span: likeness(views[slice(*span)]) @ weights, pieces, local=True)
+    return np.vstack(predicted) + share, edges - weights / inverse.diagonal()[:, None]
+
+
+def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
+    """The chances for the prior's regulators, and the chance that the prior fits these data."""
+    with one_blas_thread():
+        trust = float(models("prior_trust").chance(votes.tests()))
+
+    def some(span: tuple[int, int]) -> np.ndarray:
+        rows = slice(*span)
+        features, listed = votes.features(rows), votes.listed[rows]
+        chance = models("prior_new").chance(features)
+        chance[listed] = models("prior_listed").chance(listed_features(features, listed))
+        return np.asarray(trust * chance + (1 - trust) * votes.alone[rows], np.float32)
+
+    pieces = spans(len(votes.listed), 1 + _CELLS // len(votes.sources))
+    chances = np.vstack(run_tasks(some, pieces, local=True))
+    chances[votes.sources, np.arange(len(votes.sources))] = 0
+    return chances, trust
+
+
+def listed_features(features: Named, listed: np.ndarray) -> Named:
+    """Of the edges that the prior has: the features that the edge itself does not enter."""
+    names = "chance without the prior", "vote of similar genes", "share of known targets"
+    return {name: np.broadcast_to(features[name], listed.shape)[listed] for name in names}
+
+
+def activities(prior: Prior, levels: np.ndarray) -> np.ndarray:
+    """Each regulator's standardised activity in each sample, by ridge regression of the samples'
+    expression on the prior. An edge of unknown sign takes that of the target's correlation with
+    the regulator's other targets, most of which count as activated."""
+    from scipy import sparse
+
+    def matrix(signs: np.ndarray) -> "sparse.csr_array":
+        shape = len(prior.names), len(levels)
+        return sparse.csr_array((signs.astype(float), (prior.regulator, prior.target)), shape=shape)
+
+    signs = np.where(prior.sign == 0, 1, prior.sign)
+    for _ in range(2 * (prior.sign == 0).any()):
+        rows = np.vstack([levels, matrix(signs) @ levels]).astype(np.float32)
+        products = row_products(rows, prior.target, len(levels) + prior.regulator)
+        # An edge's own part in the sum is left out, unless it stands alone.
+        others = products - 0.999 * signs * levels.shape[1]
+        signs = np.where(prior.sign == 0, np.where(others < 0, -1, 1), prior.sign)
+    edges = matrix(signs)
+    with one_blas_thread():
+        among = (edges @ edges.T).toarray() + np.eye(len(prior.names))
+        return np.asarray(standardise(np.linalg.solve(among, edges @ levels).T))
