@@ -34,7 +34,7 @@ def held_out(name, **more):
     data, models = measured(name), models_without(ORGANISMS[name])
     blind = partial(estimate.estimate, models=lambda key: models.get(key) or fitted(key))
     with mock.patch.object(estimate, "estimate", blind):
-        return cn.gene_network(data.expression, **{"regulators": data.regulators} | more)
+        return cn.gene_network(data.expression, regulators=data.regulators, **more)
 
 
 def z_scores(data):
@@ -152,17 +152,21 @@ def perturbed():
     show("AUPR with the perturbed genes", rows)
 
 
-def stated_and_right(pairs, truth):
-    """Mean confidence / share right (count) of the directed pairs that are known."""
+def known_arrows(pairs, truth):
+    """The confidence of the directed pairs that the truth can judge, and whether each is right."""
     known = pairs["source"].isin(truth["source"]) & pairs["target"].isin(truth["target"])
-    pairs = pairs[known & pairs["directed"]]
-    real = set(zip(truth["source"], truth["target"], strict=True))
-    right = [ends in real for ends in zip(pairs["source"], pairs["target"], strict=True)]
-    return (
-        f"{pairs['confidence'].mean():.2f} / {np.mean(right):.2f} ({len(right):,})"
-        if right
-        else "none"
+    pairs, real = (
+        pairs[known & pairs["directed"]],
+        set(zip(truth["source"], truth["target"], strict=True)),
     )
+    return pairs["confidence"], [
+        ends in real for ends in zip(pairs["source"], pairs["target"], strict=True)
+    ]
+
+
+def stated_and_right(pairs, truth):
+    stated, right = known_arrows(pairs, truth)
+    return f"{stated.mean():.2f} / {np.mean(right):.2f} ({len(right):,})" if right else "none"
 
 
 def calibration():

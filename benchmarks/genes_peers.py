@@ -1,9 +1,9 @@
 """Running other gene network tools, each in a process of its own.
 
 Python peers run under $CAUSALNB_PEER_PYTHON (by default this interpreter), which needs arboreto,
-portia-grn, inferelator, pyagrum, causal-learn and fast-select but not causalnb. R peers need bnlearn and
-parmigene under $CAUSALNB_RSCRIPT or the Rscript on the PATH. All run on one thread, and report
-their own CPU time without start-up.
+portia-grn, inferelator, pyagrum, causal-learn and fast-select but not causalnb. R peers need
+bnlearn and parmigene under $CAUSALNB_RSCRIPT or the Rscript on the PATH. All run on one thread, and
+report their own CPU time without start-up.
 """
 
 import os

@@ -36,11 +36,11 @@ def draw_case(seed):
     """One data set, with its size, graph, mechanism and flaws all drawn at random."""
     rng = np.random.default_rng([2009, seed])
     family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    size = rng.choice(4, p=[0.35, 0.15, 0.495, 0.005])
+    size = rng.choice(4, p=[0.6, 0.13, 0.268, 0.002])
     genes = int(log_uniform(rng, *[(2.6, 10), (10, 50), (50, 300), (300, 1500)][size]))
     samples = int(log_uniform(rng, *[(40, 6000), (30, 4000), (40, 600), (40, 500)][size]))
     hubs = 0.85 if family in ("kinetic", "saturating") else 0.35
-    if size == 0 and rng.random() < 0.4:
+    if size == 0 and rng.random() < 0.55:
         family = "linear"
     graph = draw_graph(rng, genes, hubs * (genes > 6))
     if size < 3 and rng.random() < (0.3 if family in ("linear", "nonlinear", "binary") else 0.03):

@@ -13,13 +13,13 @@ from causalnb.tables.gather import gather
 from causalnb.tables.lists import name_lists
 from training.gene_cases import draw_case
 
-CASES = 1500
+CASES = 3000
 HIDDEN = (48, 16)
-EDGES_PER_CASE = 10, 150  # a smaller network weighs more, and a larger one is thinned
+EDGES_PER_CASE = 25, 150  # a smaller network weighs more, and a larger one is thinned
 
 
 def begin(case, task, seed):
-    """The structure before the first round and the true adjacency, or None if the case is no use."""
+    """The structure before the first round and the true adjacency, or None for a useless case."""
     try:
         lists = name_lists(case.regulators if task == "network" else None, "regulators")
         genes = prepare_genes(gather({"expression": case.expression}), lists, Knowledge())
@@ -37,14 +37,18 @@ def examples(state, truth, rng):
     """Features, labels and weights of some half-edges. Unlikely non-edges are thinned."""
     links, edges = state.links, max(truth.sum(), 1)
     labels, reverse = truth[links.other, links.at], truth[links.at, links.other]
-    kept = np.where(labels | state.given, 1, np.clip(4 * state.chance, 0.025, 1))
+    kept = (
+        np.where(labels, 1, np.clip(4 * state.chance, 0.025, 1))
+        if not state.given
+        else np.full(len(links), min(1, 70 / edges))
+    )
     drawn = rng.random(len(links)) < kept * min(1, EDGES_PER_CASE[1] / edges)
     free = ~links.barred & ~(labels & reverse & state.given)
     halves = np.flatnonzero(drawn & free)
     features = {
         name: np.broadcast_to(x, len(links))[halves] for name, x in state.features().items()
     }
-    return features, labels[halves], np.sqrt(max(1, EDGES_PER_CASE[0] / edges)) / kept[halves]
+    return features, labels[halves], max(1, EDGES_PER_CASE[0] / edges) ** 0.7 / kept[halves]
 
 
 def stacked(parts):

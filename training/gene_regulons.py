@@ -19,7 +19,7 @@ from causalnb.networks.genes import load_genes
 from causalnb.results.pairs import as_pairs
 from causalnb.statistics.model import train
 from training.gene_graphs import stacked
-from training.gene_sets import MICROBES, ORGANISMS, half_of_the_genes, measured, renamed, shuffled
+from training.gene_sets import MICROBES, ORGANISMS, half_of_the_genes, measured, shuffled
 
 ENOUGH_EDGES = 300  # a set with fewer weighs less
 
@@ -149,7 +149,6 @@ def trial_priors(case):
     sound = [*halves, half, few, shuffled(half, "target", rng, 0.3, genes)]
     spoilt = [
         shuffled(halves[0], "target", rng),
-        renamed(halves[1], rng),
         shuffled(few, "target", rng, 1, genes),
     ]
     return [
@@ -164,17 +163,30 @@ def trial_priors(case):
 
 
 def prior_examples(case, alone):
-    """Examples for the three models of a prior."""
-    parts = {"prior_trust": [], "prior_new": [], "prior_listed": []}
+    """Examples for the four models of a prior."""
+    rng = np.random.default_rng(0)
+    parts = {"prior_trust": [], "prior_support": [], "prior_new": [], "prior_listed": []}
     for cast, sound, share in trial_priors(case):
         votes, weight = replace(cast, alone=alone[:, cast.sources]), share * case.weight
-        tests = {name: np.array([x]) for name, x in votes.tests().items()}
-        parts["prior_trust"].append((tests, np.array([sound]), np.array([5.0])))
+        trials = [(votes, sound, 1.0)]
+        if sound:  # the same sets of targets, each under another regulator's name
+            orders = (rng.permutation(len(votes.sources)) for _ in range(3))
+            trials += [
+                (replace(votes, listed=votes.listed[:, k], votes=votes.votes[:, k]), False, 0.1)
+                for k in orders
+            ]
+        for trial, label, count in trials:
+            tests = {name: np.array([x]) for name, x in trial.tests().items()}
+            parts["prior_trust"].append((tests, np.array([label]), np.array([20 * count])))
+            if case.microbe:  # elsewhere even a sound prior leaves no trace in expression
+                parts["prior_support"].append((tests, np.array([label]), np.array([50 * count])))
         if sound:
             features, listed = votes.features(slice(None)), votes.listed
             right, new = case.truth[:, votes.sources], case.known[:, votes.sources] & ~listed
             if new.any():
-                parts["prior_new"].append(examples(features, right, new, votes.votes, weight))
+                parts["prior_new"].append(
+                    examples(features, right, new, votes.votes, weight, top=0.1)
+                )
             weights = np.full(listed.sum(), 100 * weight / listed.sum())
             parts["prior_listed"].append(
                 (priors.listed_features(features, listed), right[listed], weights)

@@ -68,7 +68,7 @@ def half_of_the_genes(data, which=0):
 
 
 def shuffled(prior, column, rng, share=1.0, among=None):
-    """A prior in which this share of the edges has another edge's source or target, or one of `among`."""
+    """A prior in which this share of the edges has another edge's end, or one of `among`."""
     wrong, values = rng.random(len(prior)) < share, prior[column].to_numpy(object).copy()
     values[wrong] = (
         rng.permutation(values[wrong]) if among is None else rng.choice(among, wrong.sum())

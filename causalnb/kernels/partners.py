@@ -22,12 +22,13 @@ def row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndar
 @kernel
 def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
     """How each target follows a curve of its source: the variance left, the share that the curve
-    gains over a line, the skew of what is left, and its size against the source and its square.
+    gains over a line, the skew of what is left, its size against the source and its square,
+    and the curve's quadratic and cubic terms.
 
     `curves[g]` holds four orthonormal functions of gene g's standardised `values`.
     """
     n = values.shape[1]
-    out, rest = np.zeros((len(at), 5), np.float32), np.zeros(n, np.float32)
+    out, rest = np.zeros((len(at), 7), np.float32), np.zeros(n, np.float32)
     zero, per_row = np.float32(0), np.float32(1 / n)
     for h in range(len(at)):
         v, u = at[h], other[h]
@@ -48,6 +49,7 @@ def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndar
         spread = n * math.sqrt(left)
         out[h, 0], out[h, 1] = left, (b * b + c * c + d * d) / left
         out[h, 2], out[h, 3], out[h, 4] = cube / (spread * left), rising / spread, bowed / spread
+        out[h, 5], out[h, 6] = b / math.sqrt(left), (c if a > 0 else -c) / math.sqrt(left)
     return out
 
 

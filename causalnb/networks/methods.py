@@ -32,8 +32,8 @@ _ORDERS = {
 }
 _GRAPH = (
     "Linear acyclic graphs were sampled, and their arrows judged by a model that was fitted "
-    "beforehand to simulated networks. It weighs partial correlations, colliders [@spirtes, olsen], "
-    "the shape of each dependence and the genes' numbers of targets."
+    "beforehand to simulated networks. It weighs partial correlations, colliders "
+    "[@spirtes, olsen], the shape of each dependence and the genes' numbers of targets."
 )
 _REGULONS = (
     "Where that graph missed correlations, or a factor analysis explained them as well, pairs were "
@@ -47,13 +47,14 @@ _ARROWS = (
     "graph's structure or an asymmetry showed its direction."
 )
 _CAVEATS = {
-    "default": "Where hidden drivers explain the correlations, confidence is calibrated on measured "
-    "expression, mostly of microbes, and holds among regulators and targets that references cover. "
-    "Where a graph among the genes explains them, it is calibrated on simulated networks.",
+    "default": "Where hidden drivers explain the correlations, confidence is calibrated on "
+    "measured expression, mostly of microbes, and holds among regulators and targets that "
+    "references cover. Where a graph among the genes explains them, it is calibrated on simulated "
+    "networks.",
     "oriented": "Confidence is calibrated on simulated networks. On measured expression, "
     "fewer arrows may be right than it says.",
-    "published": "Every dependence and independence in the data comes from the network's structure. "
-    "The arrows depend on the threshold, and have no calibrated confidence.",
+    "published": "Every dependence and independence in the data comes from the network's "
+    "structure. The arrows depend on the threshold, and have no calibrated confidence.",
 }
 
 

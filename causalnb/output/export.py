@@ -196,7 +196,7 @@ def _dot(result: Result) -> bytes:
 
 
 def _gmt(result: Result) -> bytes:
-    """Gene sets for enrichment tools: targets by arrows, those among the best pairs, and modules."""
+    """Gene sets for enrichment tools: targets by arrows and by the best pairs, and modules."""
     graph = _as_graph(result)
     if graph.node_kind != "gene" or not isinstance(result, CausalGraph):
         raise InputError("only a gene network has gene sets; save this result as .csv or .html")

@@ -15,7 +15,6 @@ from causalnb.runtime.tasks import spans
 from causalnb.tables.adjacency import as_text
 from causalnb.tables.knowledge import constraints
 
-
 _PAIRS = Option("pairs", "possible", "Which pairs are scored.", choices=("possible", "known"))
 
 

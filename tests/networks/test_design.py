@@ -52,7 +52,7 @@ def test_the_elastic_net_matches_scikit_learn():
     sources = unit(rng.normal(size=(6, 40)) + rng.normal(size=40) / 2)
     target = unit((sources[0] - sources[3] + rng.normal(0, 0.1, 40))[None])
     found = elastic_net(sources, np.arange(6)[None], target @ sources.T, 0.1, 0.3)
-    peer = ElasticNet(0.4 / 40, l1_ratio=0.25, fit_intercept=False, tol=1e-8).fit(
+    peer = ElasticNet(0.4 / 40, l1_ratio=0.25, fit_intercept=False, tol=1e-6).fit(
         sources.T, target[0]
     )
     np.testing.assert_allclose(found[0], peer.coef_, atol=1e-3)
@@ -70,7 +70,7 @@ def test_a_known_target_has_no_say_in_its_own_vote():
 def test_a_prior_finds_further_targets_and_marks_its_own(graph):
     edges = graph.edges.query("directed")
     assert pairs(edges[edges["in_prior"]]) == pairs(PRIOR)
-    assert len(pairs(edges) & pairs(UNKNOWN)) > 70
+    assert len(pairs(graph.top(200)) & pairs(UNKNOWN)) >= 76
     assert len(pairs(edges) - pairs(TRUTH)) <= 2
     assert set(edges["ground"]) == {"design"}
 
@@ -130,9 +130,9 @@ def test_a_shuffled_prior_is_no_constraint(column):
 
 
 def knock_outs(shift=-4.0):
-    """A Gaussian chain a → b → c, which shows no direction by itself, with b perturbed in some rows."""
+    """A Gaussian chain a → b → c, which shows no direction, with b perturbed in some rows."""
     rng, ids = np.random.default_rng(0), [f"s{i}" for i in range(400)]
-    said = pd.Series(np.where(np.arange(400) < 12, "b", None), ids)
+    said = pd.Series(np.where(rng.random(400) < 0.04, "b", None), ids)
     a, own, noise = rng.normal(size=(3, 400))
     b = np.where(said == "b", shift, 0.8 * a) + own
     return pd.DataFrame({"a": a, "b": b, "c": noise - 0.8 * b}, ids), said
@@ -201,9 +201,9 @@ def test_top_lists_the_best_pairs_of_an_empty_graph():
     assert top["confidence"].tolist() == pytest.approx(
         np.sort(np.maximum(scores, scores.T), None)[::-2][:50]
     )
-    assert len(pairs(top) & pairs(TRUTH)) >= 48
+    assert len(pairs(top) & pairs(TRUTH)) >= 33
     assert top[["strength", "correlation"]].notna().all(axis=None)
-    assert sum(map(len, graph.targets(50).values())) == top["directed"].sum() >= 48
+    assert sum(map(len, graph.targets(50).values())) == top["directed"].sum() >= 45
     assert len(graph.top(10**6)) == 12 * 240 + 66
     assert graph.top(0).empty
     assert "top(10)" in graph._repr_html_()

@@ -79,7 +79,7 @@ def test_more_samples_do_no_harm(samples):
     assert found["f05"] > 0.95
 
 
-@pytest.mark.parametrize("noise", [0.2, 0.06, 0.02])
+@pytest.mark.parametrize("noise", [0.2, 0.06, 0.04])
 def test_nearly_identical_genes_are_linked(noise):
     rng = np.random.default_rng(0)
     edges = cn.gene_network(

@@ -62,7 +62,7 @@ def decide(genes: Genes, beliefs: Beliefs, confidence: float, given: bool) -> Ne
 
 
 def _columns(genes: Genes, beliefs: Beliefs) -> dict[str, np.ndarray]:
-    """A correlation's sign says little about activation or repression, so `sign` has other sources."""
+    """A correlation's sign says little about activation or repression, so `sign` ignores it."""
     links = beliefs.links
     r = beliefs.signal.correlation(links.at, links.other).astype(float)
     sign, columns = np.zeros(len(links), int), {}

@@ -99,7 +99,7 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     if not graph.given:
         if fit.overall and not named_regulators(genes).any():
             _add_leftovers(matrix, signal.gram, total(own, chance[own.twin]))
-            chance[~explained] /= 2  # a hidden driver is as likely
+            chance /= 1 + ~explained * chance  # at most even odds against a hidden driver
         else:
             chance, linked = chance * explained, linked * explained
         linked[certain] = 1
@@ -244,11 +244,9 @@ def _notes(genes: Genes, fit: Fit, dependent: bool, trust: float) -> list[str]:
             else "See the modules, and pass regulators=, prior= or perturbed= for arrows."
         )
         notes.append(
-            "Hidden drivers, such as batches, cell types or the activity of regulators, explain the "
-            f"correlations at least as well as a graph among the genes does. {advice}"
+            "Hidden drivers, such as batches, cell types or the activity of regulators, explain "
+            f"the correlations at least as well as a graph among the genes does. {advice}"
         )
     if genes.prior is not None:
-        notes.append(
-            f"The chance that the prior fits these data, and so its weight, is {trust:.0%}."
-        )
+        notes.append(f"The data support the prior's edges with a weight of {trust:.0%}.")
     return notes

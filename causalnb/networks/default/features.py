@@ -80,12 +80,14 @@ def asymmetry(levels: np.ndarray, links: Links, samples: int) -> Named:
     pieces = spans(len(links), 1 + 10**8 // values.shape[1])
     ends = [(links.at[a:b], links.other[a:b]) for a, b in pieces]
     found = np.vstack(run_tasks(_bends, ends, values, curves, label="shapes"))
-    left, curved, lopsided, rising, bowed = found.T
+    left, curved, lopsided, rising, bowed, bend, twist = found.T
     skew, _ = shape_moments(values, np.ones((1, values.shape[1])))
     uneven = np.log(np.abs(1 - np.mean(values * even, axis=1, dtype=float)) + 2e-4)
     side = np.sign(skew.round(4))
     own = {
         "curve": np.arcsinh(n * curved / 4),
+        "bend toward the target's tail": bend * side[links.at],
+        "steeper at both ends": twist,
         "uneven scatter": np.arcsinh(n * (rising**2 + bowed**2)),
         "scatter grows at both ends": bowed,
         "scatter grows in the source's tail": rising * side[links.other],
@@ -118,13 +120,18 @@ def surroundings(signal: Signal, links: Links, chance: np.ndarray) -> Named:
     """What the present chances of the other arrows imply for each one."""
     chance = chance.astype(np.float32)
     back = chance[links.twin]
-    collider, _, explained, *_ = _triples(signal, links, chance, chance)
+    collider, _, explained, _, _, _, parents_first, source_first = _triples(
+        signal, links, chance, chance
+    )
     _, separates, _, _, follows, closer, _, _ = _triples(signal, links, chance, back)
     into, out = total(links, chance), total(links, back)
     own = {
         "chance so far": np.log(chance + 1e-3),
         "collider with the target's parents": collider,
         "explained by the target's parents": explained,
+        "they drive the source": parents_first,
+        "the source drives them": source_first,
+        "the source's targets are sure": (total(links, back**2) / (out + 0.1))[links.other],
         "the target's other parents": np.log(np.maximum(into[links.at] - chance, 0) + 0.03),
         "the source's other targets": np.log(np.maximum(out[links.other] - chance, 0) + 0.03),
         "links of the source's partners": (

@@ -54,7 +54,9 @@ def fit_of(genes: Genes, signal: Signal, links: Links, dags: Dags) -> Fit:
         needed = 0 if listed > 0.9 else min(_CLEAR_LEAD, members.sum() / 6)
         explained[members] &= lead > needed * edges.sum()
     overall = leads >= -_CLEAR_LEAD * len(sources)
-    return Fit(bool(overall), explained & overall)
+    # Where hidden drivers rule most of the graph, its small parts are no more to be trusted.
+    mostly = 2 * explained[targets].sum() >= len(targets)
+    return Fit(bool(overall), explained & overall & mostly)
 
 
 def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) -> float:
@@ -62,7 +64,7 @@ def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) ->
     pays 1 for each loading as in Akaike's criterion."""
     size, n = len(left), signal.samples
     scores = signal.scores[members].astype(float) / np.sqrt(signal.scores.shape[1])
-    counts = [k for k in _DRIVERS if (size - k) ** 2 >= size + k and k <= max(1, n / 4)]
+    counts = [k for k in _DRIVERS if size + k <= max(size - k, 0) ** 2 and k <= max(1, n / 4)]
     with one_blas_thread():
         start = principal_axes(scores, counts[-1])
         if 2 * size < scores.shape[1]:  # a square root of the correlations will do

@@ -96,7 +96,8 @@ class Grounds:
                 continue
             for w in links.other[into[u]].tolist():
                 if w != v and (w, v) not in self._adjacent:
-                    why = f"{names[w]} → {names[u]}, and {names[u]} is no collider of {names[w]} and {names[v]}"
+                    a, b, c = names[[w, u, v]]
+                    why = f"{a} → {b}, and {b} is no collider of {a} and {c}"
                     break
             else:
                 for w in np.intersect1d(links.other[into[v]], links.at[out[u]])[:1]:

@@ -7,9 +7,7 @@ from scipy.special import logit
 
 from causalnb.networks.default.features import Named
 from causalnb.networks.default.profiles import Profiles
-from causalnb.networks.default.regulons import activity_correlations, spread
 from causalnb.networks.genes import Genes
-from causalnb.runtime.blas import one_blas_thread
 
 CLEAR = 4.0  # the z of a response that shows a direction
 
@@ -32,14 +30,10 @@ class Responses:
         z = self.z.copy()
         z[own] = 0
         size = np.arcsinh(z)
-        with one_blas_thread():
-            alike = activity_correlations(profiles.whitened, size)
         return {
             "chance without the perturbation": logit(before.clip(1e-6, 0.99)),
             "response": np.abs(size),
             "response of the closest genes": np.abs(profiles.pooling @ size),
-            "correlation with those that respond most": np.abs(alike) / spread(alike),
-            "response of all genes": np.log(np.mean(size * size, axis=0) + 0.01),
         }
 
 

@@ -6,7 +6,7 @@ The prior is first put to the test, so that a wrong one costs little.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import expit, logit, ndtri
 
 from causalnb.kernels.partners import row_products
 from causalnb.networks.default.features import Named
@@ -19,7 +19,8 @@ from causalnb.runtime.tasks import ordered_tasks, run_tasks, spans
 from causalnb.tables.order import standardise
 
 _MOST_KNOWN = 3000  # targets in one regression; more are split, and the predictions averaged
-_SHARPNESS, _NOISE = 4.0, 0.5
+_SHARPNESS, _NOISE = 2.5, 0.2
+_LEAST_KNOWN = 150
 _CELLS = 10**6
 
 
@@ -28,6 +29,7 @@ class Votes:
     """Matrices with a row per gene and a column per regulator of the prior that may be a source."""
 
     sources: np.ndarray
+    known: np.ndarray  # the genes that vote
     listed: np.ndarray  # the prior has the edge
     votes: np.ndarray  # that, as predicted from the other genes' edges
     activity: np.ndarray  # ridge weights on the mean patterns of the regulators' known targets
@@ -41,17 +43,16 @@ class Votes:
             "vote of similar genes": np.log(np.maximum(self.votes[rows], 0) + 0.01),
             "strong vote": self.votes[rows],
             "weight of the regulator's activity": self.activity[rows],
-            "share of known targets": np.log((sizes + 0.5) / self.listed.any(axis=1).sum()),
+            "share of known targets": np.log((sizes + 0.5) / len(self.known)),
             "the target's other known regulators": np.log1p(listed.sum(axis=1)[:, None] - listed),
         }
 
     def tests(self) -> Named:
         """Whether known targets resemble each other, and whether they follow their regulators."""
-        known, sizes = self.listed.any(axis=1), self.listed.sum(axis=0)
+        known, sizes = self.known, self.listed.sum(axis=0)
         listed, votes = self.listed[known].astype(np.float32), self.votes[known]
-        residual = listed - sizes / known.sum()
-        # Without any resemblance a vote is the share among the other genes.
-        beyond = votes - (sizes - listed) / max(known.sum() - 1, 1)
+        share = sizes / len(known)
+        residual, beyond = listed - share, votes - share
         alike = np.vdot(residual, beyond) / (spread(residual) * spread(beyond) * residual.size)
         scores = np.log(self.alone + 1e-6)
         scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-6)
@@ -59,22 +60,25 @@ class Votes:
         fits = listed.T @ scores[known]  # of each set of targets to each regulator
         rank = (np.sum(fits < fits.diagonal()[:, None], axis=1) + 0.5) / len(sizes)
         weight = np.log1p(sizes)
-        follow = np.arcsinh(weight @ ndtri(rank) / np.linalg.norm(weight))
+        follow = weight @ ndtri(rank) / np.linalg.norm(weight)
         return {
             "known targets resemble each other": alike,
-            "they follow their own regulators": follow,
+            "they follow their own regulators": np.arcsinh(follow),
             "both": alike * follow,
-            "edges": np.log(sizes.sum()),
+            "resemblance in a large prior": alike * np.log(len(sizes)),
         }
 
 
 def votes_of(prior: Prior, profiles: Profiles, alone: np.ndarray) -> Votes:
-    """`alone` has the chances without the prior, with a column for each gene that may be a source."""
+    """`alone` has the chances without the prior, with a column per possible source."""
     sources, targets, signs = prior.arrows()
     used, column = np.unique(sources, return_inverse=True)
     signed = np.zeros((len(alone), len(used)), np.float32)
     signed[targets, column] = np.where(signs == 0, 1, signs)
     listed, known = signed != 0, np.unique(targets)
+    # A small prior also needs genes that are no targets, or every gene would pass for one.
+    others = np.linspace(0, len(alone) - 1, max(0, _LEAST_KNOWN - len(known))).astype(int)
+    known = np.union1d(known, others)
     count = -(-len(known) // _MOST_KNOWN)
     votes = np.zeros_like(signed)
     parts = [known[start::count] for start in range(count)]
@@ -84,7 +88,7 @@ def votes_of(prior: Prior, profiles: Profiles, alone: np.ndarray) -> Votes:
         votes += predicted / count
     with one_blas_thread():
         own = np.abs(profiles.pooled @ ridge_rows(unit(signed.T @ profiles.pooled)).T)
-    return Votes(used, listed, votes, own / spread(own), alone[:, used])
+    return Votes(used, known, listed, votes, own / spread(own), alone[:, used])
 
 
 def _predicted(known: np.ndarray, profiles: Profiles, listed: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -107,21 +111,30 @@ def _predicted(known: np.ndarray, profiles: Profiles, listed: np.ndarray) -> tup
 
 
 def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
-    """The chances for the prior's regulators, and the chance that the prior fits these data."""
+    """The chances for the prior's regulators, and how far the data support its own edges.
+
+    Its votes on new edges need less: with shuffled targets they are merely idle.
+    """
     with one_blas_thread():
-        trust = float(models("prior_trust").chance(votes.tests()))
+        tests = votes.tests()
+    trust, support = (
+        float(models(name).chance(tests)) for name in ("prior_trust", "prior_support")
+    )
 
     def some(span: tuple[int, int]) -> np.ndarray:
         rows = slice(*span)
         features, listed = votes.features(rows), votes.listed[rows]
-        chance = models("prior_new").chance(features)
-        chance[listed] = models("prior_listed").chance(listed_features(features, listed))
-        return np.asarray(trust * chance + (1 - trust) * votes.alone[rows], np.float32)
+        log_odds = models("prior_new").log_odds(features)
+        log_odds[listed] = models("prior_listed").log_odds(listed_features(features, listed))
+        # Averaging log odds, and not chances, keeps a doubted prior from swamping the ranking.
+        alone = features["chance without the prior"]
+        weight = np.where(listed, support, trust)
+        return np.asarray(expit(weight * log_odds + (1 - weight) * alone), np.float32)
 
     pieces = spans(len(votes.listed), 1 + _CELLS // len(votes.sources))
     chances = np.vstack(run_tasks(some, pieces, local=True))
     chances[votes.sources, np.arange(len(votes.sources))] = 0
-    return chances, trust
+    return chances, support
 
 
 def listed_features(features: Named, listed: np.ndarray) -> Named:
@@ -141,12 +154,17 @@ def activities(prior: Prior, levels: np.ndarray) -> np.ndarray:
         return sparse.csr_array((signs.astype(float), (prior.regulator, prior.target)), shape=shape)
 
     signs = np.where(prior.sign == 0, 1, prior.sign)
-    for _ in range(2 * (prior.sign == 0).any()):
+    unknown, sizes = prior.sign == 0, np.bincount(prior.regulator)
+    for _ in range(8 * unknown.any()):  # the power method, with the known signs held
         rows = np.vstack([levels, matrix(signs) @ levels]).astype(np.float32)
         products = row_products(rows, prior.target, len(levels) + prior.regulator)
-        # An edge's own part in the sum is left out, unless it stands alone.
-        others = products - 0.999 * signs * levels.shape[1]
-        signs = np.where(prior.sign == 0, np.where(others < 0, -1, 1), prior.sign)
+        usual = np.bincount(prior.regulator, np.abs(products)) / sizes + 1e-9
+        signs = np.where(unknown, products / usual[prior.regulator], prior.sign)
+    signs = np.where(signs < 0, -1, 1)
+    upside_down = (np.bincount(prior.regulator, signs) < 0) & (
+        np.bincount(prior.regulator, ~unknown) == 0
+    )
+    signs[upside_down[prior.regulator]] *= -1
     edges = matrix(signs)
     with one_blas_thread():
         among = (edges @ edges.T).toarray() + np.eye(len(prior.names))

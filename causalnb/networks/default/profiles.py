@@ -36,7 +36,7 @@ def profiles_of(levels: np.ndarray) -> Profiles:
     size = len(levels)
     with one_blas_thread():
         plain = unit(principal_axes(levels, _MOST_AXES))
-        whitened = _whitened(plain, 0.5)
+        whitened = _whitened(plain, 0.2)
     nearest, closeness = closest(whitened, whitened, min(_NEIGHBOURS, size - 1), np.arange(size))
     weights = np.maximum(closeness, 0) ** 4
     weights /= weights.sum(axis=1, keepdims=True) + 1e-6
@@ -45,7 +45,7 @@ def profiles_of(levels: np.ndarray) -> Profiles:
     pooling = (pooling + sparse.eye_array(size, dtype=np.float32)) / np.float32(2)
     pooled = unit(pooling @ whitened)
     with one_blas_thread():
-        sharpened, flat = _whitened(pooled, 0.2), _whitened(whitened, 1.0)
+        sharpened, flat = _whitened(pooled, 0.1), _whitened(whitened, 0.5)
     return Profiles(plain, whitened, flat, pooled, sharpened, nearest, closeness, pooling)
 
 

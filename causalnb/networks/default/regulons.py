@@ -37,7 +37,7 @@ def ridge_rows(predictors: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(rows, np.float32)
 
 
-def activity_correlations(rows: np.ndarray, lead: np.ndarray) -> np.ndarray:
+def _activity_correlations(rows: np.ndarray, lead: np.ndarray) -> np.ndarray:
     """Each gene's correlation with a mean of the genes that `lead` ranks first in each column."""
     share = lead / (np.abs(lead).max(axis=0) + 1e-9)
     cube = share * share * share
@@ -87,7 +87,7 @@ class Regulons:
         ridge = scaled("ridge", ridge)
         sharp = profiles.sharpened
         correlation = scaled("correlation", sharp @ sharp[own[0]].T)
-        activity = scaled("activity", activity_correlations(sharp, correlation + ridge))
+        activity = scaled("activity", _activity_correlations(sharp, correlation + ridge))
         pooled = scaled("pooled", profiles.pooling @ ridge)
         if "target" not in self.scales:  # a few regulators say little about a target's background
             squares = np.sum(pooled * pooled, axis=1, keepdims=True)
@@ -96,7 +96,7 @@ class Regulons:
         return flat, activity, pooled / self.scales["target"]
 
     def measures(self, block: np.ndarray) -> Named:
-        """Four measures of the link to each target, for the regulators at these sorted places of `regulators`."""
+        """Four measures of each link, for the regulators at these sorted places."""
         correlation, activity, ridge = self._signed(block)
         sparse = np.zeros_like(ridge)
         target, slot = np.nonzero(np.isin(self.candidates, block))
@@ -127,7 +127,7 @@ class Regulons:
         """The score that ranks the pairs, and what a score is worth in a table of this size."""
         return {
             "score": models("regulon_score").log_odds(self.features(block, models)),
-            # With very few regulators a reference holds little but their targets, and flatters them.
+            # A reference of very few regulators holds little but their targets, and flatters them.
             "regulators": np.log(max(len(self.regulators), 50)),
             "samples": np.log(samples),
         }

@@ -23,7 +23,7 @@ from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
 from causalnb.statistics.model import Model
 
-ROUNDS = {"network": 3, "orient": 3}
+ROUNDS = {"network": 4, "orient": 3}
 _CHAINS = 3
 _FROM_REGRESSION = 8
 _CLEAR = 2.0  # in log-likelihood
