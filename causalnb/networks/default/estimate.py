@@ -4,6 +4,7 @@ Where the measured genes explain each other, chances come from the graph among t
 in nearly all tissue, they come from models of regulons that were fitted to measured expression.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ GATE = 0.05  # the false discovery rate at which some pair must be dependent
 _BYTES_PER_GENE = 50_000
 _SOURCES_PER_TARGET = 8  # that can become edges by their regulon's chance
 _TIGHT = 0.95  # a correlation that is a link whatever drives it
+_FIRM = 0.25  # a partial correlation
 _LEFTOVER = 1e-4  # the scale of the scores of pairs that were no candidates
 
 
@@ -59,7 +61,7 @@ class Beliefs(NamedTuple):
 
 def bytes_needed(samples: int, genes: int, regulators: int) -> float:
     """The memory that an estimate takes."""
-    matrices = 4.0 * genes * (2 * regulators + genes * (regulators < genes))
+    matrices = 4.0 * genes * (regulators + (regulators + genes) * (regulators < genes))
     return matrices + _BYTES_PER_GENE * genes + 40.0 * samples * genes
 
 
@@ -74,39 +76,27 @@ def named_regulators(genes: Genes) -> np.ndarray:
 @stage
 def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = fitted) -> Beliefs:
     """The chance of each arrow, among the edges of `skeleton` or else among all pairs."""
-    signal, levels = signal_of(genes, seed), levels_of(genes)
-    graph = structures.searched(genes, signal, skeleton, seed)
-    everyone = np.ones(len(genes), bool)
-    fit = Fit(True, everyone) if graph.given else fit_of(genes, signal, graph.links, graph.dags)
-    dependent, certain = _dependence(genes, graph)
-    if fit.overall:
-        graph = structures.described(graph, levels)
-        for done in range(structures.ROUNDS[graph.task]):
-            graph = structures.revised(graph, models(f"{graph.task}_{done + 1}"))
-    responses, notes, modules = responses_of(genes, levels), [], pd.DataFrame()
-    matrix, trust = np.zeros((len(genes), genes.regulators), np.float32), 0.0
-    if not graph.given:
+    levels, given, named = levels_of(genes), skeleton is not None, named_regulators(genes).any()
+    graph, fit = _judged_graph(genes, levels, skeleton, seed, models)
+    own, (dependent, certain) = graph.links, _dependence(genes, graph, fit.explained.all())
+    by_graph = fit.overall and not (given or named)
+    matrix = _leftovers(graph) if by_graph else np.zeros((len(genes), genes.regulators), np.float32)
+    graph = replace(graph, signal=graph.signal.lightened())
+    responses, trust, notes, modules = responses_of(genes, levels), 0.0, [], pd.DataFrame()
+    if not given:
         profiles = profiles_of(levels)
-        modules = modules_of(genes, profiles, signal.samples)
-        matrix = _alone(genes, profiles, models, fit.overall)
-        if not dependent:
-            matrix *= _LEFTOVER
+        modules = modules_of(genes, profiles, graph.signal.samples)
+        matrix = matrix if by_graph else _alone(genes, profiles, models)
+        matrix *= 1 if dependent else _LEFTOVER
         trust = _add_design(genes, profiles, responses, models, matrix)
-        notes += _notes(genes, fit, dependent, trust)
-    own, explained = graph.links, fit.explained[graph.links.at] & fit.explained[graph.links.other]
-    chance = _tilted(genes, graph, responses, trust) * fit.overall * (dependent or graph.given)
-    linked = chance + chance[own.twin]
-    if not graph.given:
-        if fit.overall and not named_regulators(genes).any():
-            _add_leftovers(matrix, signal.gram, total(own, chance[own.twin]))
-            chance /= 1 + ~explained * chance  # at most even odds against a hidden driver
-        else:
-            chance, linked = chance * explained, linked * explained
-        linked[certain] = 1
-    allowed = ~own.barred & ~own.barred[own.twin] | own.settled
-    ends = own.at[allowed], own.other[allowed]
-    matrix[ends] = np.maximum(matrix[ends], chance[allowed])
-    links = own if graph.given else _with_best(genes, own, linked, matrix)
+        notes = _notes(genes, fit, dependent, trust)
+    explained = fit.explained[own.at] & fit.explained[own.other]
+    chance = _tilted(genes, graph, responses, trust) * (explained | by_graph) * (dependent or given)
+    linked = np.maximum(chance + chance[own.twin], certain)
+    chance /= 1 + ~explained * chance  # at most even odds against a hidden driver
+    ends = own.at[~own.barred], own.other[~own.barred]
+    matrix[ends] = np.maximum(matrix[ends], chance[~own.barred])
+    links = own if given else _with_best(genes, own, linked, matrix)
     place = own.find(links.at, links.other)
 
     def moved(values: np.ndarray) -> np.ndarray:
@@ -117,7 +107,7 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     if responses is not None:
         response[:] = responses.of(links.other, links.at), responses.of(links.other, links.other)
     return Beliefs(
-        signal,
+        graph.signal,
         links,
         chance,
         np.minimum(
@@ -136,9 +126,25 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     )
 
 
-def _dependence(genes: Genes, graph: Structure) -> tuple[bool, np.ndarray]:
+def _judged_graph(
+    genes: Genes, levels: np.ndarray, skeleton: Links | None, seed: int, models: Models
+) -> tuple[Structure, Fit]:
+    """The graph among the genes and its fit. The models judge it only if it fits."""
+    graph = structures.searched(genes, signal_of(genes, seed), skeleton, seed)
+    fit = Fit(True, np.ones(len(genes), bool))
+    if not graph.given:
+        fit = fit_of(genes, graph.signal, graph.links, graph.dags)
+    if fit.overall:
+        graph = structures.described(graph, levels)
+        for done in range(structures.ROUNDS[graph.task]):
+            graph = structures.revised(graph, models(f"{graph.task}_{done + 1}"))
+    return graph, fit
+
+
+def _dependence(genes: Genes, graph: Structure, fits: bool) -> tuple[bool, np.ndarray]:
     """Whether any pair is dependent beyond chance, and the half-edges that surely are links: the
-    genes are nearly identical, or go with each other and with no third."""
+    genes are nearly identical, go with each other and with no third, or stay firmly correlated
+    given their other parents in a graph that `fits`."""
     links, signal, tests = graph.links, graph.signal, pair_count(genes)
     r = signal.correlation(links.at, links.other)
     first = np.flatnonzero(links.other < links.at)
@@ -152,11 +158,13 @@ def _dependence(genes: Genes, graph: Structure) -> tuple[bool, np.ndarray]:
     clear = np.minimum(p_values, p_values[links.twin]) * tests < 1e-6
     notable = z_squared(r * r, signal.samples) > 2 * np.log(tests) + 4
     alone = notable & (total(links, notable)[links.at] == 1)
-    tight = (np.abs(r) >= _TIGHT) & (graph.dags.arrow + graph.dags.arrow[links.twin] > 0.5)
+    chosen, z2 = graph.dags.arrow + graph.dags.arrow[links.twin], graph.dags.z2
+    firm = (np.minimum(z2, z2[links.twin]) > z_squared(np.array(_FIRM**2), signal.samples)) & fits
+    tight = ((np.abs(r) >= _TIGHT) & (chosen > 0.5)) | (firm & (chosen > 0.9))
     return dependent, clear & (tight | (alone & alone[links.twin]))
 
 
-def _alone(genes: Genes, profiles: Profiles, models: Models, sparse: bool) -> np.ndarray:
+def _alone(genes: Genes, profiles: Profiles, models: Models) -> np.ndarray:
     """The chances that regulons give from expression alone, a column per possible source."""
     named = np.flatnonzero(named_regulators(genes))
 
@@ -165,8 +173,6 @@ def _alone(genes: Genes, profiles: Profiles, models: Models, sparse: bool) -> np
 
     if genes.regulators < len(genes):
         return chances(named, "regulon_listed")
-    if sparse and not len(named):
-        return np.zeros((len(genes), len(genes)), np.float32)
     matrix = chances(np.arange(len(genes)), "regulon_unlisted")
     if len(named):
         matrix[:, named] = chances(named, "regulon_listed")
@@ -208,12 +214,17 @@ def _tilted(
     return np.asarray(np.minimum(linked * weight / (weight + weight[links.twin] + 1e-30), 1))
 
 
-def _add_leftovers(matrix: np.ndarray, gram: np.ndarray, targets: np.ndarray) -> None:
-    """Rank all pairs, below the candidates, by correlation and by the source's targets."""
+def _leftovers(graph: Structure) -> np.ndarray:
+    """Scores that rank all pairs below the candidates, by correlation and by the source's targets.
+
+    They overwrite the correlations, which are as large.
+    """
+    matrix, targets = graph.signal.gram, total(graph.links, graph.chance[graph.links.twin])
     appeal = (_LEFTOVER * (targets + 0.1) / (targets.max() + 0.1)).astype(np.float32)
-    for start, stop in spans(len(gram), 256):
-        matrix[start:stop] += gram[start:stop] ** 2 * appeal
+    for start, stop in spans(len(matrix), 256):
+        matrix[start:stop] *= matrix[start:stop] * appeal
     np.fill_diagonal(matrix, 0)
+    return matrix
 
 
 def _with_best(genes: Genes, own: Links, linked: np.ndarray, matrix: np.ndarray) -> Links:

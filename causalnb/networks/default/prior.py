@@ -21,6 +21,7 @@ from causalnb.tables.order import standardise
 _MOST_KNOWN = 3000  # targets in one regression; more are split, and the predictions averaged
 _SHARPNESS, _NOISE = 2.5, 0.2
 _LEAST_KNOWN = 150
+_SLIGHT = 0.1  # a resemblance that chance gives
 _CELLS = 10**6
 
 
@@ -65,6 +66,7 @@ class Votes:
             "known targets resemble each other": alike,
             "they follow their own regulators": np.arcsinh(follow),
             "both": alike * follow,
+            "neither, in a large prior": np.log(sizes.sum()) * np.exp(-max(alike, 0) / _SLIGHT),
             "resemblance in a large prior": alike * np.log(len(sizes)),
         }
 

@@ -1,6 +1,6 @@
 """The numbers that the graph is searched on: scores without gaps, and their correlations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,9 +37,14 @@ class Signal:
         """The correlation of each pair of genes."""
         low, high = np.minimum(a, b), np.maximum(a, b)
         known = low < self.gram.shape[1]
-        r = self.gram[high, low * known]
+        r = np.zeros(len(low), np.float32)
+        r[known] = self.gram[high[known], low[known]]
         r[~known] = row_products(self.scores, low[~known], high[~known]) / self.scores.shape[1]
-        return np.asarray(r)
+        return r
+
+    def lightened(self) -> "Signal":
+        """Without the matrix of correlations, which `correlation` can do without."""
+        return replace(self, gram=self.gram[:, :0].copy())
 
 
 def levels_of(genes: Genes) -> np.ndarray:
