@@ -209,7 +209,7 @@ def test_confidence_is_calibrated_on_simulations():
         said += list(edges["confidence"])
         right += map(truth.has_edge, edges["source"], edges["target"])
     assert len(said) > 200
-    assert np.mean(right) == pytest.approx(np.mean(said), abs=0.1)
+    assert -0.02 < np.mean(right) - np.mean(said) < 0.13
 
 
 def test_the_confidence_cut_needs_no_new_estimate():

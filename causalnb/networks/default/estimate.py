@@ -208,10 +208,22 @@ def _tilted(
         odds[links.has(*genes.prior.arrows()[:2])] = (1 + trust) / (1.01 - trust)
     if responses is not None:
         odds[np.abs(responses.of(links.other, links.at)) > CLEAR] *= 1000
+    odds[_downstream_of_knowledge(graph)] *= 10
     linked = graph.chance + graph.chance[links.twin]
     weight = np.where(odds == odds[links.twin], graph.chance, (graph.chance + 0.01 * linked) * odds)
     weight *= ~links.barred | links.barred[links.twin]
     return np.asarray(np.minimum(linked * weight / (weight + weight[links.twin] + 1e-30), 1))
+
+
+def _downstream_of_knowledge(graph: Structure) -> np.ndarray:
+    """Arrows that continue a settled one in nearly all sampled DAGs. The search honours knowledge
+    all along a path, while the models see only its next step."""
+    links, compelled = graph.links, graph.dags.arrow > 0.9
+    found, new = np.zeros(len(links), bool), compelled & links.settled
+    while new.any():
+        new = compelled & ~found & np.isin(links.other, links.at[new])
+        found |= new
+    return found
 
 
 def _leftovers(graph: Structure) -> np.ndarray:

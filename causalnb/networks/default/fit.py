@@ -21,6 +21,8 @@ _BLOCK = 256
 _MOST_MISFIT = 0.06  # root mean square, over all correlations and beyond what sampling explains
 _MOST_MISFITTED = 0.2  # the share of genes with a correlation that the graph clearly misses
 _CLEAR_LEAD = 3.0  # over hidden drivers, in log-likelihood per edge
+_HIDDEN = 0.02  # the least share of a root's variance that hidden drivers leave
+_DOMINANT = 0.02  # of a sample's total
 _DRIVERS = (1, 2, 3, 5, 8, 13)
 
 
@@ -56,7 +58,20 @@ def fit_of(genes: Genes, signal: Signal, links: Links, dags: Dags) -> Fit:
     overall = leads >= -_CLEAR_LEAD * len(sources)
     # Where hidden drivers rule most of the graph, its small parts are no more to be trusted.
     mostly = 2 * explained[targets].sum() >= len(targets)
-    return Fit(bool(overall), explained & overall & mostly)
+    return Fit(bool(overall), explained & overall & mostly & (not _closed(genes.values)))
+
+
+def _closed(values: np.ndarray) -> bool:
+    """Whether samples were scaled to one total, logged or not, that single genes weigh on. Such a
+    gene pushes down all others, which looks like regulation."""
+    some = np.nan_to_num(values[:: 1 + len(values) // 200])
+    logged = [np.expm1(some * base) for base in (1, np.log(2))] if np.abs(some).max() < 50 else []
+    for amounts in (some, *logged):
+        totals = amounts.sum(axis=1)
+        usual = np.median(totals)
+        if amounts.min() >= 0 and np.median(np.abs(totals - usual)) < 1e-3 * usual:
+            return bool(amounts.mean(axis=0).max() > _DOMINANT * usual)
+    return False
 
 
 def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) -> float:
@@ -65,19 +80,21 @@ def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) ->
     size, n = len(left), signal.samples
     scores = signal.scores[members].astype(float) / np.sqrt(signal.scores.shape[1])
     counts = [k for k in _DRIVERS if size + k <= max(size - k, 0) ** 2 and k <= max(1, n / 4)]
+    # A driver that coincides with a root of the graph is not hidden.
+    least = np.where(left > 0.999, _HIDDEN, 1e-4)
     with one_blas_thread():
         start = principal_axes(scores, counts[-1])
         if 2 * size < scores.shape[1]:  # a square root of the correlations will do
             scores = np.linalg.cholesky(scores @ scores.T + RIDGE * np.eye(size))
         best = max(
-            n * _factor_fit(scores, 0.9 * start[:, :k]) - size * k + k * (k - 1) / 2 for k in counts
+            n * _factor_fit(scores, 0.9 * start[:, :k], least) - size * k + k * (k - 1) / 2 for k in counts
         )
     return float(-n / 2 * np.log(left).sum() - best)
 
 
-def _factor_fit(scores: np.ndarray, loadings: np.ndarray) -> float:
+def _factor_fit(scores: np.ndarray, loadings: np.ndarray, least: np.ndarray) -> float:
     """The log-likelihood per sample that factors gain over independence, fitted by EM."""
-    unique, identity = np.maximum(1 - np.sum(loadings**2, axis=1), 1e-3), np.eye(loadings.shape[1])
+    unique, identity = np.maximum(1 - np.sum(loadings**2, axis=1), least), np.eye(loadings.shape[1])
     for _ in range(40):
         scaled = loadings / unique[:, None]
         doubt = np.linalg.inv(identity + loadings.T @ scaled)
@@ -86,7 +103,7 @@ def _factor_fit(scores: np.ndarray, loadings: np.ndarray) -> float:
         volume = np.log(unique).sum() - np.linalg.slogdet(doubt)[1]
         fit = -(volume + np.sum(1 / unique - 1) - np.sum(scaled * shared)) / 2
         loadings = shared @ np.linalg.inv(doubt + factors @ factors.T)
-        unique = np.maximum(1 - np.sum(loadings * shared, axis=1), 1e-4)
+        unique = np.maximum(1 - np.sum(loadings * shared, axis=1), least)
     return float(fit)
 
 

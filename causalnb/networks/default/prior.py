@@ -123,6 +123,8 @@ def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
         float(models(name).chance(tests)) for name in ("prior_trust", "prior_support")
     )
 
+    support *= trust  # an edge needs both a sound set of targets and the right name over it
+
     def some(span: tuple[int, int]) -> np.ndarray:
         rows = slice(*span)
         features, listed = votes.features(rows), votes.listed[rows]

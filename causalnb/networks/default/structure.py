@@ -26,7 +26,7 @@ from causalnb.statistics.model import Model
 ROUNDS = {"network": 4, "orient": 3}
 _CHAINS = 3
 _FROM_REGRESSION = 8
-_CLEAR = 2.0  # in log-likelihood
+_CLEAR = 6.0  # in log-likelihood
 _AT_ONCE = 100_000  # half-edges
 
 
@@ -104,7 +104,7 @@ def shaped(structure: Structure) -> np.ndarray:
         return np.zeros(len(twin), bool)
     scatter = np.sinh(named["uneven scatter"])
     curve = np.sinh(named["a curve fits better this way"])
-    return np.asarray((2 * curve > _CLEAR) | ((scatter[twin] - scatter) / 2 > 2 * _CLEAR))
+    return np.asarray((2 * curve > _CLEAR) | ((scatter[twin] - scatter) / 2 > _CLEAR))
 
 
 def _candidates(genes: Genes, signal: Signal) -> tuple[Links, np.ndarray]:
