@@ -149,7 +149,7 @@ def _keys(pairs: Pairs, nodes: pd.Index) -> np.ndarray:
     return np.asarray(position[pairs.low] * len(nodes) + position[pairs.high])
 
 
-def _rates(right: int, said: int, real: int) -> dict[str, float]:
+def _rates(right: Any, said: Any, real: Any) -> dict[str, float]:
     return {
         "precision": right / max(said, 1),
         "recall": right / max(real, 1),

@@ -28,7 +28,13 @@ EDGE_TYPES: dict[str, type] = {
 }
 DRAWN_NODES = 30  # beyond this a whole graph is a hairball
 _COUNT = Option("n", 100, "The number of pairs.", int, low=0)
-_BLANKS = {"directed": False, "evidence": "", "ground": "", "sign": 0, "in_prior": False}
+_BLANKS: dict[str, Any] = {
+    "directed": False,
+    "evidence": "",
+    "ground": "",
+    "sign": 0,
+    "in_prior": False,
+}
 
 
 def _best_pairs(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

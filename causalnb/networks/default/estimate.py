@@ -78,7 +78,7 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     """The chance of each arrow, among the edges of `skeleton` or else among all pairs."""
     levels, given, named = levels_of(genes), skeleton is not None, named_regulators(genes).any()
     graph, fit = _judged_graph(genes, levels, skeleton, seed, models)
-    own, (dependent, certain) = graph.links, _dependence(genes, graph, fit.explained.all())
+    own, (dependent, certain) = graph.links, _dependence(genes, graph, bool(fit.explained.all()))
     by_graph = fit.overall and not (given or named)
     matrix = _leftovers(graph) if by_graph else np.zeros((len(genes), genes.regulators), np.float32)
     graph = replace(graph, signal=graph.signal.lightened())

@@ -87,7 +87,8 @@ def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) ->
         if 2 * size < scores.shape[1]:  # a square root of the correlations will do
             scores = np.linalg.cholesky(scores @ scores.T + RIDGE * np.eye(size))
         best = max(
-            n * _factor_fit(scores, 0.9 * start[:, :k], least) - size * k + k * (k - 1) / 2 for k in counts
+            n * _factor_fit(scores, 0.9 * start[:, :k], least) - size * k + k * (k - 1) / 2
+            for k in counts
         )
     return float(-n / 2 * np.log(left).sum() - best)
 

@@ -62,7 +62,7 @@ def searched(genes: Genes, signal: Signal, skeleton: Links | None, seed: int) ->
     r2 = signal.correlation(links.at, links.other) ** 2
     # Drawn values add no evidence, so an edge at a gene with gaps must gain more.
     costs = cost / np.maximum(signal.present[links.at] * signal.present[links.other], 0.05)
-    chains = _CHAINS * (1 + (size <= 60))
+    chains = _CHAINS * (1 + 2 * (size <= 200))
     dags = search(signal.gram, links, favoured + r2, costs, n, chains, [seed, 5])
     if skeleton is None:
         chance = 0.6 * dags.arrow + 0.2 * r2 / (r2 + 30 / n)
