@@ -1,4 +1,4 @@
-"""Accuracy of the default gene methods.
+"""Accuracy of the default gene methods on simulated networks; see also genes_measured.py.
 
     python -m benchmarks.genes_accuracy [targets] [calibration] [peers]
 

@@ -106,7 +106,10 @@ def fit_regulon_models(without=None):
         case: regulon_chances(case.regulons, models.get, case.genes.effective, "regulon_listed")
         for case in cases
     }
-    fit("perturbation", (perturbed_examples(case, alone[case]) for case in cases if case.responses))
+    fit(
+        "perturbation",
+        (perturbed_examples(case, alone[case]) for case in microbes if case.responses),
+    )
     parts = [prior_examples(case, alone[case]) for case in cases]
     for name in parts[0]:
         fit(name, (part for each in parts for part in each[name]))

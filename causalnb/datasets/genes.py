@@ -72,7 +72,9 @@ def bsubtilis() -> GeneData:
         pd.read_csv(fetch(f"bsubtilis/{name}.tsv.gz"), sep="\t", index_col=0)
         for name in ("expression", "gold_standard")
     )
-    data = _with_truth(levels.T, signs.T)
+    data = _with_truth(
+        levels.T, signs.reindex(levels.index, fill_value=0).T[lambda x: x.index.isin(levels.index)]
+    )
     for source, target, about in data.truth.edges(data=True):
         about["sign"] = int(signs.at[target, source])
     listed = pd.read_csv(fetch("bsubtilis/tf_names.tsv"), header=None)[0]

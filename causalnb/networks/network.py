@@ -103,7 +103,7 @@ def gene_network(
     Examples
     --------
     >>> import causalnb as cn
-    >>> expression, truth = cn.datasets.random_dag(30, 500)
+    >>> expression, truth = cn.datasets.random_dag(100, 300)
     >>> print(cn.evaluate(gene_network(expression), truth)["f05"] > 0.9)
     True
     """

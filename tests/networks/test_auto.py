@@ -194,11 +194,11 @@ def test_a_dag_without_hubs():
 
 def test_public_networks():
     sets = [datasets.dream4(number) for number in (1, 2, 3)]
-    assert np.mean([cn.evaluate(cn.orient(*each), each.truth)["f05"] for each in sets]) > 0.86
-    assert np.mean([cn.evaluate(cn.gene_network(x), truth)["aupr"] for x, truth in sets]) > 0.26
+    assert np.mean([cn.evaluate(cn.orient(*each), each.truth)["f05"] for each in sets]) > 0.905
+    assert np.mean([cn.evaluate(cn.gene_network(x), truth)["aupr"] for x, truth in sets]) > 0.315
     table, truth = datasets.syntren300()
-    assert cn.evaluate(cn.orient(table[:100], truth), truth)["f05"] > 0.93
-    assert cn.evaluate(cn.gene_network(table), truth)["aupr"] > 0.16
+    assert cn.evaluate(cn.orient(table, truth), truth)["f05"] > 0.975
+    assert cn.evaluate(cn.gene_network(table), truth)["aupr"] > 0.47
 
 
 def test_confidence_is_calibrated_on_simulations():

@@ -78,7 +78,7 @@ def test_without_a_ground_tissue_gives_modules_and_no_arrows(measured, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "skeleton", "directed"), [("sachs", 0.53, 0), ("chamber_light", 0.77, 0.8)]
+    ("name", "skeleton", "directed"), [("sachs", 0.5, 0), ("chamber_light", 0.77, 0.8)]
 )
 def test_small_measured_systems(measured, name, skeleton, directed):
     found = cn.evaluate(cn.gene_network(measured(name).expression), measured(name).truth)

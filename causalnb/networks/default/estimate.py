@@ -208,7 +208,7 @@ def _tilted(
         odds[links.has(*genes.prior.arrows()[:2])] = (1 + trust) / (1.01 - trust)
     if responses is not None:
         odds[np.abs(responses.of(links.other, links.at)) > CLEAR] *= 1000
-    odds[_downstream_of_knowledge(graph)] *= 10
+    odds[_downstream_of_knowledge(graph)] *= 50
     linked = graph.chance + graph.chance[links.twin]
     weight = np.where(odds == odds[links.twin], graph.chance, (graph.chance + 0.01 * linked) * odds)
     weight *= ~links.barred | links.barred[links.twin]
@@ -216,9 +216,9 @@ def _tilted(
 
 
 def _downstream_of_knowledge(graph: Structure) -> np.ndarray:
-    """Arrows that continue a settled one in nearly all sampled DAGs. The search honours knowledge
+    """Arrows that continue a settled one in most sampled DAGs. The search honours knowledge
     all along a path, while the models see only its next step."""
-    links, compelled = graph.links, graph.dags.arrow > 0.9
+    links, compelled = graph.links, graph.dags.arrow > 0.6
     found, new = np.zeros(len(links), bool), compelled & links.settled
     while new.any():
         new = compelled & ~found & np.isin(links.other, links.at[new])
