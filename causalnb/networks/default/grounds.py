@@ -88,6 +88,9 @@ class Grounds:
         links, names = self._links, self._names
         into, out = (self._by_gene(self.drawn, ends) for ends in (links.at, links.other))
         leaving, entering = (self._by_gene(self._open, ends) for ends in (links.other, links.at))
+        arrows = set(
+            zip(links.other[self.drawn].tolist(), links.at[self.drawn].tolist(), strict=True)
+        )
         queue = deque(np.flatnonzero(self._open).tolist())
         while queue:
             half = queue.popleft()
@@ -100,7 +103,7 @@ class Grounds:
                     why = f"{a} → {b}, and {b} is no collider of {a} and {c}"
                     break
             else:
-                for w in np.intersect1d(links.other[into[v]], links.at[out[u]])[:1]:
+                for w in [w for w in links.other[into[v]].tolist() if (u, w) in arrows][:1]:
                     why = (
                         f"{names[u]} → {names[w]} → {names[v]}, and the reverse would close a cycle"
                     )
@@ -108,7 +111,10 @@ class Grounds:
                 self.add(np.array([half]), STRUCTURE, f"propagation: {why}")
                 into[v].append(half)
                 out[u].append(half)
-                queue.extend([*leaving[v], *entering[v], *leaving[u]])
+                arrows.add((u, v))
+                queue.extend(leaving[v])
+                queue.extend(entering[v] if into[u] else ())
+                queue.extend(leaving[u] if out[v] else ())
 
     def shapes(self) -> None:
         """The target follows the source more simply than the other way round."""
