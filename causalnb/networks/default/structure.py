@@ -27,6 +27,7 @@ ROUNDS = {"network": 4, "orient": 3}
 _CHAINS = 3
 _FROM_REGRESSION = 8
 _CLEAR = 6.0  # in log-likelihood
+_MOST_CAUSES = 20
 _AT_ONCE = 100_000  # half-edges
 
 
@@ -87,6 +88,9 @@ def revised(structure: Structure, model: Model) -> Structure:
         some = {name: x[start:stop] if np.ndim(x) else x for name, x in named.items()}
         log_odds[start:stop] = model.log_odds(some)
     if structure.given:
+        # No gene has dozens of causes, and the models have seen few hubs that large.
+        surplus = np.log(np.maximum(links.degree / _MOST_CAUSES, 1))
+        log_odds = log_odds + 2 * surplus[links.other]
         log_odds = (log_odds - log_odds[links.twin]) / 2
     chance = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
     chance /= np.maximum(chance + chance[links.twin], 1)
