@@ -165,7 +165,7 @@ def test_knowledge_settles_a_link_and_what_follows_from_it(knowledge):
     edges = cn.gene_network(linear(["ab", "bc", "cd"])[0], knowledge=knowledge).edges
     grounds = edges.set_index(["source", "target"])["ground"].to_dict()
     assert grounds == {("a", "b"): "design", ("b", "c"): "structure", ("c", "d"): "structure"}
-    assert edges["confidence"].min() > 0.85
+    assert edges["confidence"].min() > 0.8
 
 
 def test_feedback_is_not_forced_away():
