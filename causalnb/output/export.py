@@ -83,11 +83,12 @@ def _xlsx(result: Result) -> bytes:
     from causalnb.output.report import facts
 
     xlsxwriter = import_extra("xlsxwriter", "formats")
-    sheets = {"result": result.main_table(), "about": facts(result), "dropped": result.dropped}
+    sheets = {"result": result.main_table(), **{k.lower(): t for k, t in result.tables().items()}}
     if isinstance(result, CausalGraph) and result.node_kind == "gene":
         activities = result.activities.rename_axis(index=None).reset_index(names="sample ID")
         more = {"top": result.top(_TOP), "modules": result.modules, "activities": activities}
         sheets |= {name: table for name, table in more.items() if len(table)}
+    sheets |= {"about": facts(result), "dropped": result.dropped}
     if (rows := max(map(len, sheets.values()))) >= _EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are more than a worksheet holds; save as .csv")
     buffer = BytesIO()
