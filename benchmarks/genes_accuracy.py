@@ -10,12 +10,12 @@ import time
 
 import numpy as np
 import pandas as pd
-from causalnb.sweeps.poster import by_degree
 
 import causalnb as cn
 from benchmarks.genes_peers import run_peer
 from benchmarks.harness import show
 from causalnb import datasets
+from causalnb.replications.olsen import by_degree
 from training.gene_cases import draw_case
 
 PEERS = "GRNBoost2", "PORTIA", "pyagrum MIIC", "causal-learn PC", "bnlearn hc"
