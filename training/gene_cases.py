@@ -12,11 +12,11 @@ from causalnb.statistics.bins import normal_scores
 from causalnb.tables.order import standardise
 
 FAMILIES = {
-    "kinetic": 0.3,
-    "saturating": 0.22,
-    "linear": 0.25,
-    "nonlinear": 0.12,
-    "binary": 0.08,
+    "kinetic": 0.45,
+    "saturating": 0.14,
+    "linear": 0.22,
+    "nonlinear": 0.09,
+    "binary": 0.07,
     "noise": 0.03,
 }
 
@@ -36,13 +36,11 @@ def draw_case(seed):
     """One data set, with its size, graph, mechanism and flaws all drawn at random."""
     rng = np.random.default_rng([2009, seed])
     family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    size = rng.choice(
-        4, p=[0.6, 0.17, 0.22, 0.01]
-    )  # tiny networks are cheap, and teach little each
+    size = rng.choice(4, p=[0.6, 0.13, 0.268, 0.002])
     genes = int(log_uniform(rng, *[(2.6, 10), (10, 50), (50, 300), (300, 1500)][size]))
     samples = int(log_uniform(rng, *[(40, 6000), (30, 4000), (40, 600), (40, 500)][size]))
     hubs = 0.85 if family in ("kinetic", "saturating") else 0.35
-    if size == 0 and rng.random() < 0.4:
+    if size == 0 and rng.random() < 0.55:
         family = "linear"
     graph = draw_graph(rng, genes, hubs * (genes > 6))
     if size < 3 and rng.random() < (0.3 if family in ("linear", "nonlinear", "binary") else 0.03):

@@ -7,7 +7,7 @@ from causalnb.datasets.expression import (
     random_dag,
     saturating_network,
 )
-from causalnb.datasets.genes import dream4, lucas, sachs, source_graph, syntren300
+from causalnb.datasets.genes import bsubtilis, dream4, lucas, sachs, source_graph, syntren300
 from causalnb.datasets.graphs import GeneData, hub_graph, random_graph
 from causalnb.datasets.mediated import MediationData, combo, do_mice
 from causalnb.datasets.microobes import cohort
@@ -21,6 +21,7 @@ __all__ = [
     "binary_network",
     "block_dag",
     "block_pair",
+    "bsubtilis",
     "cohort",
     "combo",
     "do_mice",
