@@ -14,7 +14,7 @@ from causalnb.runtime.stages import stage
 from causalnb.statistics.resampling import resamples
 
 LEAST_RELATION = 1.0  # the log odds that an arrow needs from the relation itself
-_LIKELY_HIDDEN = 0.8
+_MAYBE_HIDDEN, _LIKELY_HIDDEN = 0.35, 0.8  # above the first no arrow; above the second, said so
 _MANY_SAMPLES = 300
 HIDDEN_CAUSE = "a common cause that was not measured could give the same picture"
 LOOKS = "looks of the columns"
@@ -68,7 +68,8 @@ def weigh(models: PairModels, names: list[str], scores: np.ndarray, shape: Shape
     doubts = {
         "both blocks hold the same column": overlap,
         HIDDEN_CAUSE: hidden,
-        "the way they relate does not show a direction": own < LEAST_RELATION,
+        "the way they relate does not show a direction": own < LEAST_RELATION
+        or hidden_cause > _MAYBE_HIDDEN,
         "a difference between two groups can as well be their effect as their cause": into_groups,
     }
     doubt = next(filter(doubts.get, doubts), instability(stability))
