@@ -78,7 +78,10 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     """The chance of each arrow, among the edges of `skeleton` or else among all pairs."""
     levels, given, named = levels_of(genes), skeleton is not None, named_regulators(genes).any()
     graph, fit = _judged_graph(genes, levels, skeleton, seed, models)
-    own, (dependent, certain) = graph.links, _dependence(genes, graph, bool(fit.explained.all()))
+    own, (dependent, clear, certain) = (
+        graph.links,
+        _dependence(genes, graph, bool(fit.explained.all())),
+    )
     by_graph = fit.overall and not (given or named)
     matrix = _leftovers(graph) if by_graph else np.zeros((len(genes), genes.regulators), np.float32)
     graph = replace(graph, signal=graph.signal.lightened())
@@ -92,7 +95,8 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
         notes = _notes(genes, fit, dependent, trust)
     explained = fit.explained[own.at] & fit.explained[own.other]
     chance = _tilted(genes, graph, responses, trust) * (explained | by_graph) * (dependent or given)
-    linked = np.maximum(chance + chance[own.twin], certain)
+    # Beside hidden drivers, only a correlation far beyond chance makes a link.
+    linked = np.maximum((chance + chance[own.twin]) * (explained | clear), certain)
     chance /= 1 + ~explained * chance  # at most even odds against a hidden driver
     ends = own.at[~own.barred], own.other[~own.barred]
     matrix[ends] = np.maximum(matrix[ends], chance[~own.barred])
@@ -141,10 +145,10 @@ def _judged_graph(
     return graph, fit
 
 
-def _dependence(genes: Genes, graph: Structure, fits: bool) -> tuple[bool, np.ndarray]:
-    """Whether any pair is dependent beyond chance, and the half-edges that surely are links: the
-    genes are nearly identical, go with each other and with no third, or stay firmly correlated
-    given their other parents in a graph that `fits`."""
+def _dependence(genes: Genes, graph: Structure, fits: bool) -> tuple[bool, np.ndarray, np.ndarray]:
+    """Whether any pair is dependent beyond chance, the half-edges that clearly are, and those that
+    surely are links: the genes are nearly identical, go with each other and with no third, or stay
+    firmly correlated given their other parents in a graph that `fits`."""
     links, signal, tests = graph.links, graph.signal, pair_count(genes)
     r = signal.correlation(links.at, links.other)
     first = np.flatnonzero(links.other < links.at)
@@ -161,7 +165,7 @@ def _dependence(genes: Genes, graph: Structure, fits: bool) -> tuple[bool, np.nd
     chosen, z2 = graph.dags.arrow + graph.dags.arrow[links.twin], graph.dags.z2
     firm = (np.minimum(z2, z2[links.twin]) > z_squared(np.array(_FIRM**2), signal.samples)) & fits
     tight = ((np.abs(r) >= _TIGHT) & (chosen > 0.5)) | (firm & (chosen > 0.9))
-    return dependent, clear & (tight | (alone & alone[links.twin]))
+    return dependent, clear, clear & (tight | (alone & alone[links.twin]))
 
 
 def _alone(genes: Genes, profiles: Profiles, models: Models) -> np.ndarray:
