@@ -1,4 +1,4 @@
-"""Files of format version 1, from simulated data. Every release must load them as they are.
+"""Files of each format version, from simulated data. Every release must load them as they are.
 
 The values here are those that the results had before they were saved.
 """
@@ -8,8 +8,8 @@ from pathlib import Path
 import causalnb as cn
 
 
-def load(name):
-    return cn.load(Path(__file__).parent / "saved" / f"version1-{name}.causalnb")
+def load(name, version=1):
+    return cn.load(Path(__file__).parent / "saved" / f"version{version}-{name}.causalnb")
 
 
 def test_a_direction():
@@ -39,3 +39,19 @@ def test_a_sweep():
     assert result.table["theta"].tolist() == [-0.01, -0.01, None, None, -0.01, -0.01, None, None]
     assert result.best["f05"] == 0.7575757575757576
     assert result.plot().axes
+
+
+def test_version_1_gains_its_steps_and_gives_a_report(tmp_path):
+    result = load("blocks")
+    assert any("log-ratios" in str(step) for step in result.record.steps)
+    result.save(tmp_path / "report.html")
+    assert "log-ratios" in (tmp_path / "report.html").read_text()
+
+
+def test_results_of_version_2():
+    blocks, mediation, genes = (load(name, 2) for name in ("blocks", "mediation", "genes"))
+    assert blocks.edges["left"].tolist() == [0.7951672453222522, 0.7297741816593525]
+    assert blocks.reading.startswith("Joined on patient: 60 of 60 samples.")
+    assert mediation.effects.loc["total", "estimate"] == 0.012052922364072387
+    assert (len(genes.edges), genes.activities.shape) == (16, (100, 9))
+    assert all(result.plot().axes for result in (blocks, mediation, genes))
