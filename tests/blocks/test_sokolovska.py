@@ -45,14 +45,15 @@ def test_components_ignore_column_order_units_and_constants(seed, factorial):
 
 
 def test_a_single_category_is_taken_by_its_own_levels():
-    right = 0
-    for seed in range(40):
-        rng = np.random.default_rng(seed)
-        x = rng.choice(20, 4000, p=rng.dirichlet(np.ones(20)))
-        below = rng.dirichlet(np.ones(20), 20).cumsum(axis=1)[x] < rng.random((4000, 1))
-        x, y = (pd.Series(codes).astype("category") for codes in (x, below.sum(axis=1)))
-        right += cn.direction(x, y, method="drbm", estimator="counts", runs=1).score > 0
-    assert right >= 27  # components and bins get about half
+    def dependence(counts):
+        return cn.dcor(counts.sum(axis=1), counts / counts.sum(axis=1, keepdims=True))
+
+    rng = np.random.default_rng(0)
+    x = rng.choice(20, 4000, p=rng.dirichlet(np.ones(20)))
+    y = (rng.dirichlet(np.ones(20), 20).cumsum(axis=1)[x] < rng.random((4000, 1))).sum(axis=1)
+    counts, levels = pd.crosstab(x, y).to_numpy(), pd.DataFrame({"x": x, "y": y}, dtype="category")
+    found = cn.direction(levels["x"], levels["y"], method="drbm", estimator="counts", runs=1)
+    assert found.score == pytest.approx(dependence(counts.T) - dependence(counts))
 
 
 def test_votes_by_hand():

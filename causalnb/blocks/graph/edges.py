@@ -1,6 +1,6 @@
 """From the tests of pairs to a graph's edges: what is linked, which way, how surely, and why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, compress, product
 from math import isnan, nan
@@ -19,7 +19,7 @@ from causalnb.blocks.graph.features import (
 from causalnb.blocks.graph.known import Known
 from causalnb.blocks.graph.orientation import KNOWN, Ancestry, beliefs
 from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Link, PairTest, Prepared, Tester
-from causalnb.blocks.pair.default import HIDDEN_CAUSE
+from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
 from causalnb.blocks.pair.verdict import chance_text
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
@@ -145,9 +145,7 @@ def weigh_edges(
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
     ]
-    most = np.array([0 if _points_away(t, links, scores) else np.inf for t in triples])
     (colliders, _), *resampled = _retests(cleaned, tests, links, triples, seed)
-    colliders = np.minimum(colliders, most)
     trust = np.array([_DOUBTED if score.doubt else 1.0 for score in scores.values()])
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
     fixed = KNOWN * np.array([known.sign(link) for link in links])
@@ -159,8 +157,8 @@ def weigh_edges(
     again = []
     for run, (each, held) in enumerate(resampled):
         own = [score.resampled[run % len(score.resampled)] for score in scores.values()]
-        again.append(held & (odds(own, np.minimum(each, most))[0] * total > 0))
-    edges, hidden = [], _hidden_causes([*scores.values()], triples, colliders)
+        again.append(held & (odds(own, each)[0] * total > 0))
+    edges, hidden = [], _maybe_hidden(scores, compress(triples, colliders > 0))
     for k, (link, score) in enumerate(scores.items()):
         way, test = 1 if total[k] >= 0 else -1, tests[link]
         source, target = link[::way]
@@ -182,7 +180,7 @@ def weigh_edges(
         ]
         grounds = sorted((each for each in grounds if each[0] > _WORTH_NAMING), reverse=True)
         # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
-        doubted = hidden[k] >= _MAYBE_HIDDEN and not score.is_arrow(least)
+        doubted = hidden[k] and not score.is_arrow(least)
         doubted &= way * design[k] <= _WORTH_NAMING
         barred = score.overlap or doubted
         opposed = way * score.score < 0 and score.is_arrow(least)
@@ -208,25 +206,22 @@ def weigh_edges(
     return acyclic(edges, known, least)
 
 
-def _points_away(
-    triple: Triple, links: Sequence[Link], scores: Mapping[Link, DirectionScore]
-) -> bool:
-    """Whether a link's own relation speaks against an arrow into the centre, and so a collider."""
-    return any(
-        scores[link].relation * (1 if link[0] == triple.centre else -1) > _WORTH_NAMING
-        for link in (links[triple.first], links[triple.second])
-    )
+def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Triple]) -> list[bool]:
+    """For each link whether hidden causes may be behind it and the links it meets in a collider.
 
-
-def _hidden_causes(
-    scores: Sequence[DirectionScore], triples: Sequence[Triple], colliders: np.ndarray
-) -> list[float]:
-    """Each link's chance of a hidden cause, averaged with those that it meets in a collider."""
-    met = [{k} for k in range(len(scores))]
-    for triple in compress(triples, colliders > 0):
-        met[triple.first].add(triple.second)
-        met[triple.second].add(triple.first)
-    return [fmean(scores[k].hidden_cause for k in links) for links in met]
+    They may if these look so on average, or if the relation of one clearly points from the centre.
+    """
+    links, own = list(scores), list(scores.values())
+    met, contrary = [{k} for k in range(len(links))], set[int]()
+    for first, second, centre, _ in colliders:
+        met[first].add(second)
+        met[second].add(first)
+        away = (own[k].relation * (1 if links[k][0] == centre else -1) for k in (first, second))
+        contrary |= {first, second} if max(away) >= LEAST_RELATION else set()
+    return [
+        k in contrary or fmean(own[j].hidden_cause for j in near) >= _MAYBE_HIDDEN
+        for k, near in enumerate(met)
+    ]
 
 
 def _best_triple(
