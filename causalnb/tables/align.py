@@ -10,7 +10,7 @@ import pandas as pd
 
 from causalnb.errors import InputError, listing, unknown
 from causalnb.tables import keys as keying
-from causalnb.tables.identifiers import as_ids, as_integers, name_words
+from causalnb.tables.identifiers import as_ids, as_integers, is_whole, name_words
 from causalnb.tables.keys import HOW_TO_STATE, INDEX, Key, Trust
 from causalnb.tables.steps import Dropped, Step
 
@@ -112,7 +112,13 @@ def _check_positions(frames: Mapping[str, pd.DataFrame], chosen: Mapping[str, Ke
 
 def _columns_called(frame: pd.DataFrame, headings: set[str]) -> dict[str, pd.Index]:
     words = map(name_words, frame.columns if headings else ())
-    return {word: as_ids(frame.iloc[:, at]) for at, word in enumerate(words) if word in headings}
+    found = {word: frame.iloc[:, at] for at, word in enumerate(words) if word in headings}
+    return {  # measurements compare as they are, and would take long to spell out
+        word: pd.Index(column)
+        if column.dtype.kind == "f" and not is_whole(column)
+        else as_ids(column)
+        for word, column in found.items()
+    }
 
 
 def _disagree(*indexes: pd.Index) -> bool:
