@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -74,7 +75,9 @@ def said(tmp_path_factory):
     with h5py.File(folder / "sparse.h5ad", "w") as file:
         file.create_group("X").attrs["shape"] = (10**6, 30_000)
     (folder / "shape.biom").write_text(json.dumps({"shape": [10**9, 10**9], "data": []}))
-    run = subprocess.run([sys.executable, "-c", UNDER_A_CAP, folder], capture_output=True)
+    # The cap is on addresses, and each thread's arena would reserve 64 MB of them unused.
+    env = os.environ | {"MALLOC_ARENA_MAX": "1"}
+    run = subprocess.run([sys.executable, "-c", UNDER_A_CAP, folder], capture_output=True, env=env)
     (folder / "size.csv").unlink()
     assert run.returncode == 0, run.stderr.decode()
     return json.loads(run.stdout)
