@@ -27,23 +27,21 @@ _HOMES = {
     "read_table": "tables.read",
     "Knowledge": "tables.knowledge",
     "load": "output.store",
-    "Direction": "results.direction",
-    "CausalGraph": "results.graph",
-    "Mediation": "results.mediation",
     "Sweep": "results.sweep",
     "load_ipython_extension": "jupyter.magics",
 }
 
 _PACKAGES = ("datasets", "replications")
 
-__all__ = ["InputError", "__version__", *_PACKAGES, *analyses.COMMANDS, *_HOMES]
+for _home in reversed(analyses.HOMES.values()):
+    _HOMES |= dict.fromkeys((_home.function, _home.result), _home.module)
+
+__all__ = ["InputError", "__version__", *_PACKAGES, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"causalnb.{name}")
-    if name in analyses.COMMANDS:
-        return analyses.analysis_called(name).function
     if name not in _HOMES:
         raise AttributeError(f"module 'causalnb' has no attribute {name!r}")
     globals()[name] = found = getattr(import_module(f"causalnb.{_HOMES[name]}"), name)

@@ -8,16 +8,25 @@ from typing import Any, Literal, NamedTuple
 from causalnb.errors import unknown
 from causalnb.options import Function, Options, declares
 
-#: Each analysis by its subcommand of %causal. Its module is loaded on first use.
+
+class Home(NamedTuple):
+    """Where an analysis is declared, and the public names of its function and of its result."""
+
+    module: str  # loaded on first use
+    function: str
+    result: str
+
+
+#: Each analysis by its subcommand of %causal.
 HOMES = {
-    "direction": "causalnb.blocks.pair.analysis:direction",
-    "blocks": "causalnb.blocks.graph.analysis:block_graph",
-    "mediation": "causalnb.mediators.analysis:mediation",
-    "network": "causalnb.networks.network:gene_network",
-    "orient": "causalnb.networks.orient:orient",
+    "direction": Home("blocks.pair.analysis", "direction", "Direction"),
+    "blocks": Home("blocks.graph.analysis", "block_graph", "CausalGraph"),
+    "mediation": Home("mediators.analysis", "mediation", "Mediation"),
+    "network": Home("networks.network", "gene_network", "CausalGraph"),
+    "orient": Home("networks.orient", "orient", "CausalGraph"),
 }
 #: The subcommand of each, by the name of its function.
-COMMANDS = {home.partition(":")[2]: command for command, home in HOMES.items()}
+COMMANDS = {home.function: command for command, home in HOMES.items()}
 
 Sentences = Callable[[Mapping[str, Any]], list[str]]
 
@@ -38,7 +47,6 @@ class Analysis:
     purpose: str
     inputs: tuple[Input, ...]
     options: Options
-    result: type
     methods: Sentences  # for a paper, given the options; they cite as in [@key, other]
     assumptions: Sentences
     citations: Mapping[str, str]
@@ -47,6 +55,11 @@ class Analysis:
     def name(self) -> str:
         """The name of its function."""
         return self.function.__name__
+
+    @property
+    def result(self) -> Any:
+        """The class of its result."""
+        return result_called(HOMES[COMMANDS[self.name]].result)
 
     @property
     def usage(self) -> str:
@@ -71,7 +84,13 @@ def analysis_called(name: str) -> Analysis:
     """An analysis by the name of its function or by its subcommand."""
     if (command := COMMANDS.get(name, name)) not in HOMES:
         raise unknown("analysis", name, COMMANDS)
-    return _DECLARED[resolve_name(HOMES[command])]
+    return _DECLARED[resolve_name(f"causalnb.{HOMES[command].module}:{HOMES[command].function}")]
+
+
+def result_called(name: str) -> Any:
+    """The class of some analysis's result, or None."""
+    home = next((home for home in HOMES.values() if home.result == name), None)
+    return home and resolve_name(f"causalnb.{home.module}:{name}")
 
 
 def analysis_of(function: Any) -> Analysis | None:

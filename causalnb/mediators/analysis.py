@@ -25,28 +25,14 @@ from causalnb.results.mediation import EFFECT_COLUMNS, Mediation
 from causalnb.runtime.blas import one_blas_thread
 from causalnb.runtime.progress import progress
 from causalnb.runtime.scope import check_cancelled, running_on
-from causalnb.statistics.transform import TRANSFORMS
+from causalnb.statistics.transform import PREVALENCE, TRANSFORM
 from causalnb.tables.gather import READING, gather, reading_of
 from causalnb.tables.study import encode_study
 
-_TRANSFORM = Option(
-    "transform",
-    "auto",
-    "For all blocks, or a dict by name; never for an exposure or outcome of one column.",
-    choices=TRANSFORMS,
-    by_table=True,
-)
 OPTIONS = Options(
     Option("fdr", 0.05, "The false discovery rate among mediators.", float, low=1e-6, high=0.5),
-    _TRANSFORM,
-    Option(
-        "prevalence",
-        0.1,
-        "The least share of samples in which a taxon must occur, if log-ratios are taken.",
-        float,
-        low=0,
-        high=1,
-    ),
+    TRANSFORM,
+    replace(PREVALENCE, when={}),
     *READING,
 )
 
@@ -59,7 +45,6 @@ OPTIONS = Options(
         Input("outcome", "Outcome"),
     ),
     options=OPTIONS,
-    result=Mediation,
     methods=methods,
     assumptions=assumptions,
     citations=CITATIONS,
@@ -89,7 +74,8 @@ def mediation(
     mediators
         A table, or a dict of tables by name. Columns may outnumber samples, and may have gaps.
     outcome
-        A number, two classes (effects are then differences in risk) or a block.
+        A number, two classes (effects are then differences in risk) or a block. An exposure or
+        outcome of one column is never transformed.
     covariates, subjects
         Variables to adjust for, and whom each row belongs to: tables, or names of columns.
     names
@@ -105,7 +91,7 @@ def mediation(
     chosen, seed = OPTIONS.resolve({"fdr": fdr, **options}), SEED.check(seed)
     roles = Roles.of(exposure, mediators, outcome, names)
     first, *_, last = roles.tables
-    transforms = _TRANSFORM.for_each(chosen["transform"], roles.tables)
+    transforms = TRANSFORM.for_each(chosen["transform"], roles.tables)
     with running_on(n_jobs, client), one_blas_thread(), progress("mediation", 5) as advance:
         gathered = gather(roles.tables, covariates, subjects, **reading_of(chosen))
         study = encode_study(gathered, MIN_SAMPLES)

@@ -15,7 +15,7 @@ from causalnb.mediators.first_path import column_spans
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.bins import ranks
 from causalnb.tables.encode import Block
-from causalnb.tables.order import standardise_present
+from causalnb.tables.order import filled_scores, standardise_present
 
 ROLES = ("exposure", "mediators", "outcome")
 _SAME, _ALIKE = 0.999, 0.3  # correlations: of one measurement, and worth a closer look
@@ -80,7 +80,7 @@ def refuse_survival(outcome: Block) -> None:
 
 def copies(mediators: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Which mediators are one of the `others` again, in other units or on another scale."""
-    z = np.nan_to_num(standardise_present(others))
+    z = filled_scores(others)
     found = np.zeros(mediators.shape[1], bool)
     for some in column_spans(mediators):
         check_cancelled()

@@ -12,22 +12,20 @@ from causalnb.mediators.design import Design
 from causalnb.mediators.roles import refuse_survival
 from causalnb.mediators.summaries import Choice, components, summarised
 from causalnb.runtime.scope import check_cancelled
-from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
+from causalnb.statistics.adjusting import confounding_basis, residuals
 from causalnb.statistics.components import orthonormal
 from causalnb.statistics.gaps import complete_rows
 from causalnb.statistics.rows import MIN_SUBJECTS, Rows, arrange
-from causalnb.statistics.serial import drifting_order
-from causalnb.statistics.tails import correlation_tail
+from causalnb.statistics.serial import drifting_order, stretches
 from causalnb.statistics.transform import transform
 from causalnb.tables.encode import Block
-from causalnb.tables.order import standardise, standardise_present
+from causalnb.tables.order import filled_scores, standardise
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 
 MIN_SAMPLES, MIN_CLASS = 20, 5
 _KEPT_ROWS = 0.5  # the least share of a block's rows that its gappy columns must leave whole
-_FEW_COLUMNS, _CURVE_LEVEL = 10, 0.01
-_STRETCH, _MOST_STRETCHES, _SKETCH = 8, 40, 300
+_FEW_COLUMNS, _SKETCH = 10, 300
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def sample_of(study: Study, transforms: Mapping[str, str], prevalence: float) ->
     classes = [_classes(b.raw, values) for b, values in ((x, exposure), (y, outcome))]
     basis = np.zeros((len(outcome), 0))
     if rows.covariates is not None:
-        basis = _covariate_basis(rows.covariates, list(tables.values()))
+        basis = confounding_basis(rows.covariates, list(tables.values()), MIN_SAMPLES - 5)
     basis, subjects, drift = _with_drift(basis, rows, exposure, [*tables.values()])
     free = [_free(b.raw, values, basis) for b, values in ((x, exposure), (y, outcome))]
     design = Design(
@@ -165,33 +163,15 @@ def _unadjusted(score: np.ndarray, values: np.ndarray, free: np.ndarray) -> np.n
     return np.asarray(standardise(values) @ np.linalg.lstsq(free, score, rcond=1e-7)[0])
 
 
-def _covariate_basis(covariates: Covariates, tables: list[np.ndarray]) -> np.ndarray:
-    """Lines and levels; curves, steps and interactions too if two tables show them.
-
-    What only one table shows confounds nothing, and would make the effects differ by chance from
-    those of an ordinary regression.
-    """
-    plain = orthonormal(standardise(covariates.values))
-    full = covariate_basis(covariates, tables, MIN_SAMPLES - 5)
-    extra, showing = orthonormal(residuals(full, plain)), 0
-    for table in tables if extra.size else ():
-        left = standardise(residuals(_without_nan(table), plain))
-        r = np.linalg.norm(extra.T @ left, axis=0) / np.sqrt(len(left))
-        p_values = correlation_tail(r, len(left) - plain.shape[1], extra.shape[1])
-        showing += p_values.min() * len(p_values) < _CURVE_LEVEL
-    return full if showing > 1 else plain
-
-
 def _with_drift(
     basis: np.ndarray, rows: Rows, exposure: np.ndarray, tables: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray | None, list[Step]]:
     """If the rows drift, stretches of them stand for subjects, each with a level of its own."""
-    whole = [residuals(_without_nan(t), basis) for t in tables]
+    whole = [residuals(filled_scores(table), basis) for table in tables]
     if rows.subjects is not None or (order := drifting_order(whole, rows.orders)) is None:
         return basis, rows.subjects, []
-    count = int(np.clip(len(order) // _STRETCH, MIN_SUBJECTS, _MOST_STRETCHES))
-    stretches = np.argsort(order) * count // len(order)
-    wider = orthonormal(np.c_[basis, np.eye(count)[stretches]])
+    count = (parts := stretches(order, MIN_SUBJECTS)).max() + 1
+    wider = orthonormal(np.c_[basis, np.eye(count)[parts]])
     # An exposure that the file is sorted by has nothing left within a stretch.
     within = (
         residuals(standardise(exposure), wider).var() > 1e-9
@@ -199,11 +179,7 @@ def _with_drift(
     )
     room = len(order) - wider.shape[1] >= MIN_SAMPLES
     text = f"The rows drift with their order, so they count as {count} stretches."
-    return wider if within and room else basis, stretches, [Step.of("noted", text=text)]
-
-
-def _without_nan(table: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(standardise_present(table))
+    return wider if within and room else basis, parts, [Step.of("noted", text=text)]
 
 
 def _summarised(

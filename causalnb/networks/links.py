@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.networks.genes import Genes
-from causalnb.results.graph import edge_table
+from causalnb.results.edges import edge_table
 
 REQUIRED = "required by knowledge"
 #: The grounds of an arrow, in falling order of trust.

@@ -61,7 +61,6 @@ OPTIONS = Options(
     purpose="A network of genes.",
     inputs=(Input("expression", "Expression"),),
     options=OPTIONS,
-    result=CausalGraph,
     methods=methods,
     assumptions=assumptions,
     citations=CITATIONS,

@@ -24,7 +24,8 @@ from causalnb.networks.options import RESAMPLES, confidence_option, olsen_option
 from causalnb.networks.published.olsen import ORDERS, orient_colliders
 from causalnb.networks.stability import Network, as_graph
 from causalnb.options import SEED, Option, Options
-from causalnb.results.graph import CausalGraph, edge_table
+from causalnb.results.edges import edge_table
+from causalnb.results.graph import CausalGraph
 from causalnb.results.pairs import Pairs, as_pairs
 from causalnb.runtime.scope import running_on
 from causalnb.runtime.stages import stage
@@ -48,7 +49,6 @@ OPTIONS = Options(
     purpose="Directions for known links.",
     inputs=(Input("expression", "Expression"), Input("skeleton", "Skeleton", "graph")),
     options=OPTIONS,
-    result=CausalGraph,
     methods=partial(methods, given=True),
     assumptions=partial(assumptions, given=True),
     citations=CITATIONS,

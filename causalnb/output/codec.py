@@ -9,20 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.analyses import HOMES, analysis_called
+from causalnb.analyses import result_called
 from causalnb.errors import InputError
 from causalnb.output.migrations import migrated
 from causalnb.results.base import Record
-from causalnb.results.direction import Direction
-from causalnb.results.graph import CausalGraph
 from causalnb.results.sweep import Sweep
 from causalnb.tables.knowledge import Knowledge
 from causalnb.tables.steps import Step
 
 # A file can name only these classes and the analyses' results, so it runs no code of its own.
-_CLASSES = {
-    kind.__name__: kind for kind in (Record, Step, Knowledge, Direction, CausalGraph, Sweep)
-}
+_CLASSES = {kind.__name__: kind for kind in (Record, Step, Knowledge, Sweep)}
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
 _SCALARS: dict[str, Callable[[Any], Any]] = {
     "float": float,
@@ -33,8 +29,7 @@ _SCALARS: dict[str, Callable[[Any], Any]] = {
 
 
 def _class_called(name: str) -> Any:
-    results = (analysis_called(command).result for command in HOMES)
-    return _CLASSES.get(name) or next((kind for kind in results if kind.__name__ == name), None)
+    return _CLASSES.get(name) or result_called(name)
 
 
 def _is_plain(dtype: Any) -> bool:

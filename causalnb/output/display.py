@@ -2,16 +2,12 @@
 
 import base64
 from html import escape
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from causalnb.errors import listing
 from causalnb.plots.style import SCREEN_SCALE, png
-from causalnb.results.graph import CausalGraph
-
-if TYPE_CHECKING:
-    from causalnb.results.base import Result
+from causalnb.results.base import Result
 
 SHOWN_ROWS = 15
 # Notebooks would typeset whatever stands between two dollar signs.
@@ -38,7 +34,7 @@ def table_html(table: pd.DataFrame, rows: int = SHOWN_ROWS) -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}"
 
 
-def footnotes(result: "Result") -> list[str]:
+def footnotes(result: Result) -> list[str]:
     """The notes of a result but its `reading`, and what it left out, a sentence each."""
     dropped = result.dropped
     dropped["reason"] = dropped["reason"].replace("^a duplicate of .*", "a duplicate", regex=True)
@@ -50,31 +46,23 @@ def footnotes(result: "Result") -> list[str]:
     return lines
 
 
-def _best_pairs(result: "Result") -> str:
-    """What a gene network with few edges can still offer."""
-    if (
-        not isinstance(result, CausalGraph)
-        or result.candidates.empty
-        or len(result.edges) >= SHOWN_ROWS
-    ):
-        return ""
-    best = result.top(10)[["source", "target", "directed", "confidence", "correlation", "evidence"]]
-    return f"<p>The best-scored pairs, as from <code>top(10)</code>:</p>{table_html(best)}"
-
-
-def as_html(result: "Result") -> str:
+def as_html(result: Result) -> str:
     """The whole display."""
     figure = result.plot()
     width = round(figure.get_figwidth() * figure.dpi)
     picture = base64.b64encode(png(figure, SCREEN_SCALE)).decode()
     table = result.main_table()
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
+    asides = "".join(
+        f"<p>{text_html(part.text)}</p>{'' if part.table is None else table_html(part.table)}"
+        for part in result.asides()
+    )
     caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (
         f'<div class="causalnb-result {_NO_MATH}"><p><b>{text_html(result.summary())}</b></p>'
         f'{caveats}<p style="font-size:90%">{text_html(result.reading)}</p>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
-        f"{table_html(table) if len(table) else ''}{_best_pairs(result)}"
+        f"{table_html(table) if len(table) else ''}{asides}"
         f'<ul style="font-size:90%;opacity:.8">{notes}</ul></div>'
     )

@@ -15,15 +15,13 @@ from causalnb.errors import InputError, import_extra, listing
 from causalnb.output.atomic import replacing
 from causalnb.output.store import save_result, write_result
 from causalnb.results.base import Result
-from causalnb.results.direction import INDEPENDENT, Direction
-from causalnb.results.graph import CausalGraph, edge_table
+from causalnb.results.edges import as_networkx
 from causalnb.tables.inert import as_inert
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PRINT_DPI = 300
-_TOP = 1000  # best-scored pairs of genes
 _EXCEL_ROWS = 1_048_576
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FONT_SETTINGS = threading.Lock()
@@ -83,11 +81,8 @@ def _xlsx(result: Result) -> bytes:
     from causalnb.output.report import facts
 
     xlsxwriter = import_extra("xlsxwriter", "formats")
-    sheets = {"result": result.main_table(), **{k.lower(): t for k, t in result.tables().items()}}
-    if isinstance(result, CausalGraph) and result.node_kind == "gene":
-        activities = result.activities.rename_axis(index=None).reset_index(names="sample ID")
-        more = {"top": result.top(_TOP), "modules": result.modules, "activities": activities}
-        sheets |= {name: table for name, table in more.items() if len(table)}
+    sheets = {"result": result.main_table()}
+    sheets |= {title.lower(): table for title, table in result.tables().items() if len(table)}
     sheets |= {"about": facts(result), "dropped": result.dropped}
     if (rows := max(map(len, sheets.values()))) >= _EXCEL_ROWS:
         raise InputError(f"{rows:,} rows are more than a worksheet holds; save as .csv")
@@ -116,27 +111,6 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_string(row, column, text)  # write() would make formulas and links
 
 
-def _as_graph(result: Result) -> CausalGraph:
-    if isinstance(result, CausalGraph):
-        return result
-    if not isinstance(result, Direction):
-        raise InputError(f"a {type(result).__name__} is not a graph; save it as .csv or .html")
-    edge = {
-        "source": result.cause or result.x,
-        "target": result.effect or result.y,
-        "directed": result.cause is not None,
-        "strength": result.strength,
-        "stability": result.stability,
-        "evidence": result.reason,
-    }
-    if result.cause is not None:
-        forward = result.cause == result.x
-        edge["confidence"] = result.probability if forward else 1 - result.probability
-    nodes = [result.x, result.y]
-    edges = edge_table([] if result.verdict == INDEPENDENT else [edge])
-    return CausalGraph(result.record, edges, pd.DataFrame(0.0, nodes, nodes))
-
-
 def _interaction(directed: bool) -> str:
     return "drives" if directed else "undecided"
 
@@ -144,7 +118,7 @@ def _interaction(directed: bool) -> str:
 def _graphml(result: Result) -> bytes:
     import networkx as nx
 
-    source, graph = _as_graph(result).to_networkx(), nx.DiGraph()
+    source, graph = as_networkx(*result.network()), nx.DiGraph()
     graph.add_nodes_from((_xml_text(node), {"name": _xml_text(node)}) for node in source)
     for a, b, data in source.edges(data=True):
         plain = {
@@ -164,9 +138,8 @@ def _one_field(label: object) -> str:
 
 
 def _sif(result: Result) -> bytes:
-    graph = _as_graph(result)
-    names = {node: _one_field(node) for node in graph.nodes}
-    edges = graph.edges
+    nodes, edges = result.network()
+    names = {node: _one_field(node) for node in nodes}
     lines = [
         f"{names[edge.source]}\t{_interaction(edge.directed)}\t{names[edge.target]}\n"
         for edge in edges.itertuples()
@@ -183,11 +156,11 @@ def _dot(result: Result) -> bytes:
         plain = _xml_text(text).replace("\\", "\\\\").replace('"', '\\"')
         return '"' + plain.replace("\n", "\\n") + '"'
 
-    graph = _as_graph(result)
+    nodes, edges = result.network()
     lines = ["digraph causalnb {", "  node [shape=box, style=rounded];"]
-    for node in graph.nodes:  # Graphviz reads entities such as &lt; in labels
+    for node in nodes:  # Graphviz reads entities such as &lt; in labels
         lines.append(f"  {quoted(node)} [label={quoted(str(node).replace('&', '&amp;'))}];")
-    for edge in graph.edges.itertuples():
+    for edge in edges.itertuples():
         look = [] if edge.directed else ["dir=none", "style=dashed"]
         for name in ("strength", "confidence", "stability"):
             if pd.notna(value := getattr(edge, name)):
@@ -197,18 +170,7 @@ def _dot(result: Result) -> bytes:
 
 
 def _gmt(result: Result) -> bytes:
-    """Gene sets for enrichment tools: targets by arrows and by the best pairs, and modules."""
-    graph = _as_graph(result)
-    if graph.node_kind != "gene" or not isinstance(result, CausalGraph):
-        raise InputError("only a gene network has gene sets; save this result as .csv or .html")
-    sets = [
-        (f"{name}_targets", "arrows of the graph", genes) for name, genes in graph.targets().items()
-    ]
-    about = f"among the {_TOP} best-scored pairs; many are wrong"
-    sets += [(f"{name}_candidates", about, genes) for name, genes in graph.targets(_TOP).items()]
-    for number, module in graph.modules.groupby("module") if len(graph.modules) else ():
-        sets.append((f"module_{number}", "genes that rise and fall together", list(module["gene"])))
-    lines = ([name, text, *genes] for name, text, genes in sets)
+    lines = ([name, text, *genes] for name, text, genes in result.gene_sets())
     return "".join("\t".join(map(_one_field, line)) + "\n" for line in lines).encode()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from causalnb.analyses import COMMANDS, Analysis, analysis_called
 from causalnb.results.base import Result
+from causalnb.results.sweep import Sweep
 from causalnb.tables.knowledge import Knowledge
 from causalnb.version import __version__
 
@@ -15,15 +16,14 @@ _CITATION = re.compile(r"\[@([a-z0-9, ]+)\]")
 
 def _analysis_of(result: Result) -> tuple[Analysis | None, list[dict[str, Any]]]:
     """The analysis and its options; of a sweep, the one that it repeats, with each method."""
-    name, settings = result.record.analysis, [result.options]
-    if name == "sweep":
-        name, grid = result.options["function"], result.options["grid"]
-        settings = [result.options["fixed"]]
-    declared = analysis_called(name) if name in COMMANDS else None
-    if declared and result.record.analysis == "sweep":
-        axes = {o.name: grid[o.name] for o in declared.options if o.choices and o.name in grid}
-        settings = [settings[0] | dict(zip(axes, v, strict=True)) for v in product(*axes.values())]
-    return declared, settings
+    swept = isinstance(result, Sweep)
+    name = result.options["function"] if swept else result.record.analysis
+    if name not in COMMANDS:  # a sweep of the user's own function
+        return None, []
+    declared = analysis_called(name)
+    fixed, grid = (result.options[k] for k in ("fixed", "grid")) if swept else (result.options, {})
+    axes = {o.name: grid[o.name] for o in declared.options if o.choices and o.name in grid}
+    return declared, [fixed | dict(zip(axes, v, strict=True)) for v in product(*axes.values())]
 
 
 def _described(result: Result, declared: Analysis, options: Mapping[str, Any]) -> list[str]:
@@ -57,7 +57,7 @@ def methods(result: Result) -> tuple[str, list[str]]:
         f"We analysed {what} with causalnb {result.version}.",
         *prepared,
         _CITATION.sub(numbered, " ".join(dict.fromkeys(sentences))),
-        _sweep(result.options) if result.record.analysis == "sweep" else "",
+        _sweep(result.options) if isinstance(result, Sweep) else "",
         f"We took as known: {'; '.join(known)}." if known else "",
         f"Settings: {', '.join([*settings, f'seed = {result.seed}'])}.",
     ]

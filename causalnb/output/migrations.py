@@ -13,4 +13,7 @@ def migrated(name: str, fields: dict[str, Any]) -> dict[str, Any]:
     if name == "Record" and "steps" not in fields:  # version 1 had only the sentences
         notes = filter(_PREPARATION_IN_VERSION_1.search, fields["notes"])
         return fields | {"steps": tuple(Step.of("noted", text=note) for note in notes)}
+    if name == "CausalGraph" and "node_kind" not in fields:  # before version 3
+        of_blocks = fields["record"].analysis == "block_graph"
+        return fields | {"node_kind": "block" if of_blocks else "gene"}
     return fields

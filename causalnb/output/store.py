@@ -16,7 +16,7 @@ from causalnb.runtime.memory import require_memory
 from causalnb.tables.formats.limits import reading
 from causalnb.version import __version__
 
-FORMAT, FORMAT_VERSION = "causalnb", 2
+FORMAT, FORMAT_VERSION = "causalnb", 3
 MAX_UNPACKED = 16 * 10**9
 _MANIFEST = "manifest.json"
 _PACKED_BELOW = 20_000_000  # bytes; packing larger arrays of floats takes long and saves little

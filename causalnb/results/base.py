@@ -1,14 +1,15 @@
 """What every result has: a record of how it came about, a sentence, a picture and a table."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
+from causalnb.errors import InputError
 from causalnb.tables.steps import Step
 from causalnb.version import __version__
 
@@ -39,6 +40,15 @@ def _dropped_table(rows: tuple[tuple[str, str, str, str], ...]) -> pd.DataFrame:
 def _output(name: str) -> Any:
     """A function of `causalnb.output`, which builds on this package and is loaded on first use."""
     return resolve_name(f"causalnb.output.{name}")
+
+
+class Section(NamedTuple):
+    """A part of a display or a report."""
+
+    title: str
+    text: str = ""
+    table: pd.DataFrame | None = None
+    picture: "Callable[[], Figure] | None" = None
 
 
 class Immutable:
@@ -129,8 +139,25 @@ class Result(Immutable):
         raise NotImplementedError
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Further tables by title, for the report and the workbook."""
+        """Further tables by title, for the workbook. Empty ones are passed over."""
         return {}
+
+    def sections(self) -> list[Section]:
+        """The body of the report; by default, all tables."""
+        tables = {"Results": self.main_table()} | self.tables()
+        return [Section(title, table=table) for title, table in tables.items() if len(table)]
+
+    def asides(self) -> list[Section]:
+        """What a notebook shows after the main table."""
+        return []
+
+    def network(self) -> tuple[list[Any], pd.DataFrame]:
+        """The nodes and the edge table, for the formats of graphs."""
+        raise InputError(f"a {type(self).__name__} is not a graph; save it as .csv or .html")
+
+    def gene_sets(self) -> list[tuple[str, str, list[Any]]]:
+        """The name, the description and the genes of each set, for enrichment tools."""
+        raise InputError("only a gene network has gene sets; save this result as .csv or .html")
 
     def caveats(self) -> list[str]:
         """What must be read together with the sentence."""

@@ -1,11 +1,13 @@
 """The answer for two blocks."""
 
 from dataclasses import dataclass, field
+from math import nan
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causalnb.results.base import Result
+from causalnb.results.base import Result, Section
+from causalnb.results.edges import edge_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,6 +84,29 @@ class Direction(Result):
     def main_table(self) -> pd.DataFrame:
         """The evidence."""
         return self.evidence
+
+    def named_columns(self) -> pd.DataFrame:
+        """`columns`, headed by the blocks' names."""
+        return self.columns.rename(columns={"x": self.x, "y": self.y})
+
+    def sections(self) -> list[Section]:
+        """The figures, the asymmetries and the columns behind the verdict."""
+        figures = pd.DataFrame([self.measures()]).drop(columns="verdict")
+        return [
+            Section("Evidence", f"Score and probability are for {self.x} → {self.y}.", figures),
+            Section("", table=self.evidence),
+            Section("Columns that carry the dependence", table=self.named_columns()),
+        ]
+
+    def network(self) -> tuple[list[Any], pd.DataFrame]:
+        """The two blocks, and their edge if they are linked."""
+        chance = {FORWARD: self.probability, BACKWARD: 1 - self.probability}.get(self.verdict, nan)
+        facts = {"strength": self.strength, "confidence": chance, "stability": self.stability}
+        edges = [
+            {"source": a, "target": b, "directed": directed, "evidence": self.reason} | facts
+            for a, b, directed in self.arrows()
+        ]
+        return [self.x, self.y], edge_table(edges)
 
     def measures(self) -> dict[str, Any]:
         """The score, the verdict and what it rests on."""

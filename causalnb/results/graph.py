@@ -8,8 +8,9 @@ import pandas as pd
 
 from causalnb.errors import InputError, unknown
 from causalnb.options import Option
-from causalnb.results.base import Result
+from causalnb.results.base import Result, Section
 from causalnb.results.direction import Direction
+from causalnb.results.edges import as_networkx, edge_table
 from causalnb.runtime.tasks import spans
 from causalnb.tables.knowledge import Knowledge
 
@@ -17,16 +18,13 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
-EDGE_TYPES: dict[str, type] = {
-    "source": object,
-    "target": object,
-    "directed": bool,
-    "strength": float,
-    "confidence": float,
-    "stability": float,
-    "evidence": object,
-}
 DRAWN_NODES = 30  # beyond this a whole graph is a hairball
+_EXPORTED_PAIRS, _REPORTED_PAIRS, _FEW_EDGES = 1000, 20, 15
+_EDGE_KEY = (
+    "Confidence is the calibrated chance that an arrow is right, and is empty where the method "
+    "has none. Stability is the arrow's share of resamples: a rule can be stable and wrong. An "
+    "edge that is not directed is a link whose direction the data leave open."
+)
 _COUNT = Option("n", 100, "The number of pairs.", int, low=0)
 _BLANKS: dict[str, Any] = {
     "directed": False,
@@ -50,20 +48,6 @@ def _best_pairs(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]
         rows, columns = rows[best], columns[best]
         floor = scores[rows[-1], columns[-1]] if len(rows) == count else 0.0
     return rows, columns
-
-
-def edge_table(rows: Any) -> pd.DataFrame:
-    """Rows or columns of edges as a table with the standard columns first, even when empty."""
-    given = dict((rows if isinstance(rows, dict) else pd.DataFrame(rows)).items())
-    size = max((len(values) for values in given.values() if np.ndim(values)), default=0)
-    index = pd.RangeIndex(size)
-    columns = {}
-    for name in EDGE_TYPES | given:
-        values = np.asarray(given.get(name, np.nan), EDGE_TYPES.get(name))
-        values = values if values.ndim else np.full(size, values)
-        # A Series keeps pandas from turning labels into its own string type.
-        columns[name] = pd.Series(values, index, object) if values.dtype == object else values
-    return pd.DataFrame(columns, index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +77,8 @@ class CausalGraph(Result):
         Genes that rise and fall together: `module`, `gene`, and its `correlation` with the others.
     activities
         With a prior: each regulator's estimated activity, standardised, with a row per sample.
+    node_kind
+        What the nodes are: "block" or "gene".
     """
 
     edges: pd.DataFrame
@@ -105,16 +91,12 @@ class CausalGraph(Result):
     candidates: pd.DataFrame = field(default_factory=pd.DataFrame)
     modules: pd.DataFrame = field(default_factory=pd.DataFrame)
     activities: pd.DataFrame = field(default_factory=pd.DataFrame)
+    node_kind: str = "gene"
 
     @property
     def nodes(self) -> list[Any]:
         """The names of the blocks or genes."""
         return list(self.scores.columns)
-
-    @property
-    def node_kind(self) -> str:
-        """What the nodes are: "block" or "gene"."""
-        return "block" if self.record.analysis == "block_graph" else "gene"
 
     def _node(self, name: Any) -> Any:
         labels = {str(node): node for node in self.nodes}
@@ -197,16 +179,7 @@ class CausalGraph(Result):
 
     def to_networkx(self) -> "nx.DiGraph":
         """A DiGraph of all nodes. An undecided edge is two arcs, each with ``directed=False``."""
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
-        for edge in self.edges.to_dict("records"):
-            source, target = edge.pop("source"), edge.pop("target")
-            graph.add_edge(source, target, **edge)
-            if not edge["directed"]:
-                graph.add_edge(target, source, **edge)
-        return graph
+        return as_networkx(self.nodes, self.edges)
 
     def summary(self) -> str:
         """The result in one plain sentence."""
@@ -223,6 +196,49 @@ class CausalGraph(Result):
     def main_table(self) -> pd.DataFrame:
         """The edges."""
         return self.edges
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Of blocks, the pairs without an edge; of genes, best pairs, modules and activities."""
+        if self.node_kind == "block":
+            return {"Pairs without an edge": self.removed}
+        activities = self.activities.rename_axis(index=None).reset_index(names="sample ID")
+        return {"Top": self.top(_EXPORTED_PAIRS), "Modules": self.modules, "Activities": activities}
+
+    def asides(self) -> list[Section]:
+        """What a gene network with few edges can still offer."""
+        if self.candidates.empty or len(self.edges) >= _FEW_EDGES:
+            return []
+        shown = ["source", "target", "directed", "confidence", "correlation", "evidence"]
+        return [Section("", "The best-scored pairs, as from top(10):", self.top(10)[shown])]
+
+    def sections(self) -> list[Section]:
+        """The edges, and the strongest pairs of blocks each with its own picture."""
+        edges = self.edges.sort_values("strength", ascending=False, kind="stable")
+        parts = [Section("Edges and their evidence", _EDGE_KEY, edges)]
+        for edge in edges.head(_REPORTED_PAIRS * bool(self.pairs)).itertuples():
+            pair = self.pair(str(edge.source), str(edge.target))
+            title = f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
+            text = f"{edge.evidence} The picture shows the two blocks on their own."
+            parts.append(Section(title, text, pair.named_columns(), pair.plot))
+        removed = Section("Pairs without an edge", table=self.removed)
+        return [*parts, *self.asides(), *[removed] * bool(len(self.removed))]
+
+    def network(self) -> tuple[list[Any], pd.DataFrame]:
+        """The nodes and the edges."""
+        return self.nodes, self.edges
+
+    def gene_sets(self) -> list[tuple[str, str, list[Any]]]:
+        """Targets by the arrows and by the best pairs, and the modules."""
+        if self.node_kind != "gene":
+            return super().gene_sets()
+        about = f"among the {_EXPORTED_PAIRS} best-scored pairs; many are wrong"
+        likely = self.targets(_EXPORTED_PAIRS)
+        modules = self.modules.groupby("module")["gene"] if len(self.modules) else ()
+        return [
+            *((f"{k}_targets", "arrows of the graph", v) for k, v in self.targets().items()),
+            *((f"{k}_candidates", about, v) for k, v in likely.items()),
+            *((f"module_{k}", "genes that rise and fall together", list(v)) for k, v in modules),
+        ]
 
     def plot(self, gene: Any = None) -> "Figure":
         """The graph, or the neighbourhood of `gene`. Of a large graph, its top regulators or, if

@@ -120,13 +120,12 @@ class Mediation(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         """The effects, the blocks if there are several, the sensitivity and the scores."""
         blocks = self.blocks.reset_index()
-        tables = {
+        return {
             "Effects": self.effects.reset_index(names="effect"),
             "Through each block": blocks if len(blocks) > 1 else blocks[:0],
             "Hidden causes": self.sensitivity,
             "Scores": self.scores,
         }
-        return {title: table for title, table in tables.items() if len(table)}
 
     def measures(self) -> dict[str, Any]:
         """The effects, the limits of the indirect one, the block's test, and the discoveries."""

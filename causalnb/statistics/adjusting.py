@@ -15,12 +15,14 @@ from causalnb.errors import InputError
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.bins import normal_scores
 from causalnb.statistics.components import leading, orthonormal
-from causalnb.tables.order import standardise, standardise_present
+from causalnb.statistics.tails import correlation_tail
+from causalnb.tables.order import filled_scores, standardise
 
 MAX_TERMS = 200
 _ROWS_PER_TERM = 8
 _TARGETS = 8  # components of a table by which terms are chosen
 _MOST_CHOSEN, _MOST_ROWS, _MOST_FACTORS, _CANDIDATE_CELLS = 40, 4000, 24, 4_000_000
+_CURVE_LEVEL = 0.01
 _FALSE_TERM = 0.05  # the chance of a needless one of each kind, which costs only one row
 
 
@@ -77,6 +79,23 @@ def covariate_basis(covariates: Covariates, tables: list[np.ndarray], spare: int
     return orthonormal(terms)
 
 
+def confounding_basis(covariates: Covariates, tables: list[np.ndarray], spare: int) -> np.ndarray:
+    """For estimates of effects: `covariate_basis` if two tables need it, or just lines and levels.
+
+    What only one table shows confounds nothing, and would make the effects differ by chance from
+    those of an ordinary regression.
+    """
+    plain = orthonormal(standardise(covariates.values))
+    full = covariate_basis(covariates, tables, spare)
+    extra, showing = orthonormal(residuals(full, plain)), 0
+    for table in tables if extra.size else ():
+        left = standardise(residuals(filled_scores(table), plain))
+        r = np.linalg.norm(extra.T @ left, axis=0) / np.sqrt(len(left))
+        p_values = correlation_tail(r, len(left) - plain.shape[1], extra.shape[1])
+        showing += p_values.min() * len(p_values) < _CURVE_LEVEL
+    return full if showing > 1 else plain
+
+
 class _Shapes:
     """Steps and waves of one number, as far as `most` of each go."""
 
@@ -119,7 +138,7 @@ class _Search:
 
     def terms_for(self, table: np.ndarray) -> np.ndarray:
         """The terms that this table needs, for its means and then for its spread."""
-        scores = np.nan_to_num(standardise_present(normal_scores(table[self._some].round(10))))
+        scores = filled_scores(normal_scores(table[self._some].round(10)))
         terms = self._select(leading(scores, _TARGETS), self._factors[:, :0])
         left = residuals(scores, orthonormal(np.c_[self._basis, terms[self._some]]))
         return self._select(standardise(np.abs(left).mean(axis=1, keepdims=True)), terms)

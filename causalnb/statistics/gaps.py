@@ -11,7 +11,7 @@ from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import spans
 from causalnb.statistics.bins import normal_scores
 from causalnb.tables.encode import Block, informative
-from causalnb.tables.order import canonical_rows, standardise_present
+from causalnb.tables.order import canonical_rows, filled_scores
 
 _LEAST_IN_COLUMN, _LEAST_IN_ROW = 0.25, 0.5  # shares of values that were measured
 _NEIGHBOURS = 3
@@ -46,7 +46,7 @@ def hot_deck(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
     which breaks ties. Columns of one source, the levels of a category, are filled together.
     """
     gaps, (rows, width) = np.isnan(values), values.shape
-    scores = np.nan_to_num(standardise_present(normal_scores(values)))
+    scores = filled_scores(normal_scores(values))
     codes = np.unique(sources.astype(str), return_inverse=True)[1]
     gappy = np.flatnonzero(gaps.any(axis=0))
     beyond_chance = (2 * np.log(width) + 4) / rows

@@ -9,7 +9,7 @@ MOST_ROWS = 3000  # beyond this, only exact repeats are looked for
 _MOST_REPLICATES, _FURTHER = 10, 8  # neighbours: in a group, and for the density around it
 # The distance within a group over that to the next row: for a lone group, and among many.
 _CLOSE, _NEAR = 0.5, 0.85
-_MANY_GROUPS = 15
+_MANY_GROUPS, _LEAST_EXCESS, _CLEAR = 15, 0.25, 3.5  # the last in standard errors
 _MOST_WILD = 0.04
 
 
@@ -36,19 +36,43 @@ def replicate_groups(tables: list[np.ndarray]) -> np.ndarray | None:
     surprise = steps * sizes * dimension
     bar = np.log(100 * rows * len(sizes))
     found = (surprise > bar) & (steps > -np.log(_CLOSE))
-    # Where many rows come in groups of one size, the others of that size need less evidence.
-    usual = np.mean((surprise > 3) & (steps > -np.log(_NEAR)), axis=0) > 0.3
-    usual &= rows >= _MANY_GROUPS * (sizes + 1)  # a few such groups are a study's design
-    found |= usual & (surprise > 0.5)
+    if size := _usual_size(surprise[~found.any(axis=1)], steps):
+        return _partition(points, round(rows / size))
     if not found.any():
         return None
-    size = np.where(found.any(axis=1), 1 + np.argmax(surprise * found, axis=1), 0)
-    member = np.arange(count) < size[:, None]
+    others = np.where(found.any(axis=1), 1 + np.argmax(surprise * found, axis=1), 0)
+    member = np.arange(count) < others[:, None]
     first = np.where(member, nearest, rows).min(axis=1).clip(max=np.arange(rows))
     # Only rows that name each other form a group.
     agreed = np.bincount(first, minlength=rows)[first] > 1
-    first = np.where(agreed & (first[first] == first) & (size[first] > 0), first, np.arange(rows))
+    first = np.where(agreed & (first[first] == first) & (others[first] > 0), first, np.arange(rows))
     return first if (first != np.arange(rows)).any() else None
+
+
+def _usual_size(surprise: np.ndarray, steps: np.ndarray) -> int:
+    """The size of the groups that the rows come in, if no single row shows it but all together do.
+
+    `surprise` is of the rows that are in no clear group. Gives 0 if there is no such size.
+    """
+    if not len(surprise):
+        return 0
+    sizes = 2 + np.arange(steps.shape[1])
+    excess = surprise.mean(axis=0) - 1
+    evidence = excess * np.sqrt(len(surprise))
+    evidence *= (excess > _LEAST_EXCESS) & (steps.mean(axis=0) > -np.log(_NEAR) / (sizes - 1))
+    # On a lattice, as of doses and times or of ranks along a tight curve, neighbours tie.
+    evidence *= (np.minimum.accumulate(excess) > -0.3) | (excess > 2)
+    evidence *= len(steps) >= _MANY_GROUPS * sizes  # a few such groups are a study's design
+    return int(sizes[evidence.argmax()]) if evidence.max() > _CLEAR else 0
+
+
+def _partition(points: np.ndarray, count: int) -> np.ndarray:
+    """For each row, the first of its group, when Ward's method makes `count` groups."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    groups = fcluster(linkage(points, "ward"), count, "maxclust")
+    _, first, which = np.unique(groups, return_index=True, return_inverse=True)
+    return np.asarray(first[which])
 
 
 def _placed(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

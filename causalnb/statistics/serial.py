@@ -4,10 +4,11 @@ import numpy as np
 
 from causalnb.statistics.adjusting import residuals
 from causalnb.statistics.components import leading, orthonormal
-from causalnb.tables.order import standardise, standardise_present
+from causalnb.tables.order import filled_scores, standardise
 
 _CLEAR = 3.0  # standard errors
 _COMPONENTS, _MOST_ROWS, _MOST_COLUMNS = 10, 5000, 300
+_STRETCH, _MOST_STRETCHES = 8, 40
 _MEMORIES = (0.0, 0.5, 0.8, 0.95)  # of the running means from which a row is predicted
 
 
@@ -79,6 +80,12 @@ def innovations(table: np.ndarray, order: np.ndarray) -> np.ndarray:
     return standardise(new)
 
 
+def stretches(order: np.ndarray, fewest: int) -> np.ndarray:
+    """Each row's stretch of drifting rows, from 0. Stretches are nearly independent."""
+    count = int(np.clip(len(order) // _STRETCH, fewest, _MOST_STRETCHES))
+    return np.argsort(order) * count // len(order)
+
+
 def effective_samples(
     table: np.ndarray, subjects: np.ndarray | None, orders: list[np.ndarray]
 ) -> float:
@@ -88,7 +95,7 @@ def effective_samples(
     likeness to the variance of a correlation (Bartlett's formula).
     """
     rows = len(table)
-    z = np.nan_to_num(standardise_present(table))
+    z = filled_scores(table)
     if z.shape[1] > _MOST_COLUMNS:
         z = leading(z, _MOST_COLUMNS) if rows <= 2000 else z
     size = np.vdot(z, z) + 1e-30

@@ -8,13 +8,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causalnb.errors import InputError
+from causalnb.options import Option
 from causalnb.statistics.depth import sequencing_depth
 from causalnb.statistics.gaps import complete_rows
 from causalnb.tables.encode import Block
 from causalnb.tables.order import standardise
 from causalnb.tables.steps import Step
 
-TRANSFORMS = ("auto", "none", "log", "clr")
+TRANSFORM = Option(
+    "transform",
+    "auto",
+    "How values are scaled first: logs, centred log-ratios (for taxa), or as suits each table. "
+    "One word for all tables, or a dict by name.",
+    choices=("auto", "none", "log", "clr"),
+    by_table=True,
+)
+PREVALENCE = Option(
+    "prevalence",
+    0.1,
+    "Before log-ratios, a column is dropped if it is above zero in a smaller share of samples.",
+    float,
+    low=0,
+    high=1,
+    when={"transform": ("auto", "clr")},
+)
 _DEEP = 1000  # reads to a sample, from which counts are abundances even without zeros
 _SKEWED_BLOCK, _SKEWED_COLUMN = 1.5, 0.5
 
@@ -30,7 +47,7 @@ class Transformed:
 
 
 def transform(block: Block, how: str = "auto", prevalence: float = 0.1) -> Transformed:
-    """Apply one of TRANSFORMS. Before a CLR, columns rarer than `prevalence` are dropped."""
+    """Apply a choice of TRANSFORM. Before a CLR, columns rarer than `prevalence` are dropped."""
     counted = how in ("auto", "clr") and not (block.kinds == "level").any()
     depth = sequencing_depth(block.values) if counted else None
     done = _transformed(block, how, prevalence, depth is not None and np.median(depth) >= _DEEP)

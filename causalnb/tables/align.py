@@ -123,6 +123,8 @@ def _columns_called(frame: pd.DataFrame, headings: set[str]) -> dict[str, pd.Ind
 
 def _disagree(*indexes: pd.Index) -> bool:
     """Whether both indexes are row numbers, and not the same ones."""
+    if indexes[0].equals(indexes[1]):
+        return False
     left, right = [as_integers(as_ids(index)) for index in indexes]
     if left is None or right is None or np.array_equal(left, right):
         return False

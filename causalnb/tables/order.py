@@ -24,6 +24,11 @@ def standardise_present(values: np.ndarray) -> np.ndarray:
     return np.where(gaps, np.nan, scores * np.sqrt(present / len(values)))
 
 
+def filled_scores(values: np.ndarray) -> np.ndarray:
+    """Standardised columns whose gaps are at the mean."""
+    return np.nan_to_num(standardise_present(values))
+
+
 def canonical_rows(*tables: np.ndarray) -> np.ndarray:
     """Row positions in an order that seeded draws can start from.
 

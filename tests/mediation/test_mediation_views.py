@@ -31,7 +31,7 @@ def test_saved_and_exported_labels_stay_text(tmp_path):
     for page in (result._repr_html_(), report := (tmp_path / "r.html").read_text()):
         assert "your claim" in page and "hidden cause" in page
         assert "<i>" not in page and "=<b>" not in page
-    assert "Imai K" in report and "<h3>Effects</h3>" in report
+    assert "Imai K" in report and "<h2>Effects</h2>" in report
 
 
 def test_the_magic_names_its_tables_and_takes_several_blocks():

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import causalnb as cn
 from causalnb.results.base import Record
-from causalnb.results.graph import edge_table
+from causalnb.results.edges import edge_table
 
 TRUTH = [("a", "b"), ("b", "c"), ("c", "d"), ("a", "d")]
 

@@ -20,7 +20,7 @@ from python_calamine import CalamineWorkbook
 import causalnb as cn
 from causalnb.output import export as exports
 from causalnb.results.base import Record
-from causalnb.results.graph import edge_table
+from causalnb.results.edges import edge_table
 from causalnb.tables.read_edges import read_edges
 
 LABELS = ["=1+1", "<b>x</b> &lt;", 'a "q" \\', "$a$ é", "007", "<r>a</r>", "lone one"]
@@ -169,9 +169,9 @@ def rewritten(path, change):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     def newer(members):
-        members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | {"version": 3})
+        members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | {"version": 9})
 
-    with pytest.raises(cn.InputError, match=r"format version 3.*upgrade"):
+    with pytest.raises(cn.InputError, match=r"format version 9.*upgrade"):
         cn.load(rewritten(saved(GRAPH, tmp_path, ".causalnb"), newer))
 
 

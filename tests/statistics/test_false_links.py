@@ -41,6 +41,25 @@ def test_the_default_level_holds(study):
     assert np.mean(found < 0.2) > 0.04  # and the test is not merely timid
 
 
+@pytest.mark.parametrize(
+    ("widths", "copies", "noise"), [((2, 3), 3, 0.2), ((5, 8), 3, 0.5), ((4, 9), 2, 0.4)]
+)
+def test_noisy_replicates_in_any_order_count_once(widths, copies, noise):
+    def linked(rng):
+        rows = rng.permutation(np.repeat(np.arange(50), copies))
+        x, y = (block[rows] for block in studies.pair(rng, 50, widths, 0))
+        return p_value(*(b + rng.normal(0, noise, b.shape) for b in (x, y)), {}) < ALPHA
+
+    assert np.mean([linked(np.random.default_rng(seed)) for seed in range(20)]) <= 0.1
+
+
+@pytest.mark.parametrize("noise", [0.001, 0.01, 0.03, 0.1, 1])
+def test_rows_along_a_tight_curve_are_no_replicates(noise):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    assert cn.direction(x, x**3 + x + rng.normal(0, noise, 300)).n == 300
+
+
 def test_a_cause_that_drifts_is_still_linked_to_its_effect():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(100, 3)).cumsum(axis=0)

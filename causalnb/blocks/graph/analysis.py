@@ -30,7 +30,8 @@ from causalnb.errors import InputError
 from causalnb.options import SEED, Option, Options
 from causalnb.results.base import Record
 from causalnb.results.direction import Direction
-from causalnb.results.graph import CausalGraph, edge_table
+from causalnb.results.edges import edge_table
+from causalnb.results.graph import CausalGraph
 from causalnb.runtime.blas import one_blas_thread
 from causalnb.runtime.scope import running_on
 from causalnb.runtime.tasks import run_tasks
@@ -62,7 +63,6 @@ _LEFT = ("left", "left_low", "left_high")
     purpose="A graph of several blocks.",
     inputs=(Input("blocks", "Blocks", "blocks"),),
     options=OPTIONS,
-    result=CausalGraph,
     methods=partial(methods, graph=True),
     assumptions=assumptions,
     citations=CITATIONS,
@@ -242,4 +242,5 @@ def _result(
     if not gone["reason"].str.startswith("no evidence").all():
         why_empty = "every pair is too weak or ruled out; see `removed`"
     scores = _scores(edges, pairs, removed, known)
-    return CausalGraph(record, table, scores, gone, tuple(pairs.values()), why_empty)
+    linked = tuple(pairs.values())
+    return CausalGraph(record, table, scores, gone, linked, why_empty, node_kind="block")

@@ -34,7 +34,6 @@ OPTIONS = Options(
     purpose="Which of two blocks drives the other?",
     inputs=(Input("x", "First table"), Input("y", "Second table")),
     options=OPTIONS,
-    result=Direction,
     methods=methods,
     assumptions=assumptions,
     citations=CITATIONS,

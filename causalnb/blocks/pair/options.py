@@ -9,16 +9,13 @@ from causalnb.blocks.sample import MIN_SAMPLES, Cleaned, clean
 from causalnb.errors import InputError
 from causalnb.options import Option
 from causalnb.runtime.stages import stage
-from causalnb.statistics.transform import TRANSFORMS
+from causalnb.statistics.transform import PREVALENCE, TRANSFORM
 from causalnb.tables.gather import READING, reading_of
 from causalnb.tables.study import prepare
 
 METHOD = Option("method", "auto", "How directions are found.", choices=("auto", "drbm", *RULES))
 TESTING = {"method": ("auto", *RULES)}
 _VOTING = {"method": VOTING_METHODS}
-_TRANSFORM = Option(
-    "transform", "auto", "For all blocks, or a dict by block.", choices=TRANSFORMS, by_table=True
-)
 
 CONFIDENCE = Option(
     "confidence",
@@ -33,16 +30,8 @@ CONFIDENCE = Option(
 SHARED_OPTIONS = (
     *sokolovska_options({"method": ("drbm",)}),
     *(option for option in sokolovska_options(_VOTING) if option.name in ("components", "vote")),
-    _TRANSFORM,
-    Option(
-        "prevalence",
-        0.1,
-        "Before log-ratios, drop columns above zero in a smaller share of samples.",
-        float,
-        low=0,
-        high=1,
-        when={"transform": ("auto", "clr")},
-    ),
+    TRANSFORM,
+    PREVALENCE,
     *READING,
 )
 
@@ -59,7 +48,7 @@ def load(
     tables: dict[str, Any], covariates: Any, subjects: Any, options: Mapping[str, Any]
 ) -> Cleaned:
     """The user's tables, joined, encoded and transformed."""
-    transforms = _TRANSFORM.for_each(options["transform"], tables)
+    transforms = TRANSFORM.for_each(options["transform"], tables)
     how = {"covariates": covariates, "subjects": subjects} | reading_of(options)
     return _load(tables, how, transforms, options.get("prevalence", 0.0))
 
