@@ -68,18 +68,3 @@ def share_a_column(x: Block, y: Block, columns: pd.DataFrame) -> bool:
         if abs(both[:, 0] @ both[:, 1]) > 0.9995 * len(both):
             return True
     return False
-
-
-def summaries(sample: Sample, strongest: Links, rows: np.ndarray) -> np.ndarray:
-    """For a scatter plot: each block's most relevant columns, summed so as to follow the other's.
-
-    Few columns and no fitting of weights keep a picture of chance from looking like a link.
-    """
-    most = max(1, min(10, sample.n // 15))
-    x, y = (
-        side.values[np.ix_(rows, most_relevant(relevance, most))]
-        for side, relevance in zip(sample.blocks, strongest.relevance, strict=True)
-    )
-    left, _, right = np.linalg.svd(x.T @ y, full_matrices=False)
-    parts = (x, left[:, 0]), (y, right[0])
-    return standardise(np.column_stack([z @ w * np.sign(w[0] or 1) for z, w in parts]))

@@ -33,6 +33,7 @@ class ScaledBlock:
     unadjusted: np.ndarray  # transformed only
     design: np.ndarray | None = None
     is_category: bool = False  # its columns are the levels of one
+    given: tuple[Block, np.ndarray] | None = None  # the block, and these rows of it as measured
 
     @cached_property
     def _ranked(self) -> np.ndarray:
@@ -207,16 +208,18 @@ def scale_block(
     block: Block, raw: np.ndarray, transformed: np.ndarray | None, design: np.ndarray | None = None
 ) -> tuple[ScaledBlock, Block]:
     """Some rows of a block, scaled; and the block less the columns that covariates determine."""
-    raw = standardise(raw)
+    measured, raw = raw, standardise(raw)
     plain = values = raw if transformed is None else standardise(transformed)
     if design is not None:
         values = residuals(plain, design)
         gone = values.var(axis=0) < 1e-9
         block = require_columns(block.without(gone, "determined by the covariates"))
         raw, plain, values = raw[:, ~gone], plain[:, ~gone], standardise(values[:, ~gone])
+        measured = measured[:, ~gone]
         # Adjusting would blur the shape of a column that the covariates hardly touch.
         left = residuals(raw, design)
         touched = left.var(axis=0) < 0.9 * (1 - design.shape[1] / len(raw))
         raw = np.where(touched, standardise(left), raw)
     is_category = len(set(block.sources)) == 1 and block.kinds[0] == "level"
-    return ScaledBlock(block.name, raw, values, block.columns, plain, design, is_category), block
+    scaled = raw, values, block.columns, plain, design, is_category
+    return ScaledBlock(block.name, *scaled, given=(block, measured)), block

@@ -1,29 +1,77 @@
 """Figures for a pair of blocks."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from causalnb.plots.style import BLUE, GREY, INK, ORANGE, literal, new_figure
+from causalnb.plots.columns import draw_columns
+from causalnb.plots.labels import shortened
+from causalnb.plots.style import BLUE, GREY, INK, ORANGE, SLATE, literal, new_figure
+
+if TYPE_CHECKING:
+    from causalnb.results.direction import Direction
+
+_RESTS_ON = {
+    "design": "The arrow rests on the design that you stated.",
+    "structure": "The arrow rests on links with other blocks.",
+    "asymmetry": "The arrow rests on an asymmetry in this link.",
+}
 
 
-def direction_figure(
-    title: str, x: str, y: str, points: pd.DataFrame, evidence: pd.DataFrame, runs: pd.DataFrame
-) -> Figure:
-    """The dependence on the left; on the right the votes if there are runs, else the evidence."""
-    # Fixed margins: fitting them would take longer than the analysis.
-    figure, (left, right) = new_figure(8.6, 3.4, 2, fitted=False, width_ratios=(1, 1.15))
-    figure.subplots_adjust(0.075, 0.14, 0.98, 0.79, wspace=0.25 if len(runs) else 0.85)
-    figure.suptitle(literal(title, 90), fontweight="bold")
-    left.scatter(points["x"], points["y"], s=14, color=INK, alpha=0.5, linewidths=0)
-    left.set(xlabel=f"{literal(x, 24)} (summary)", ylabel=f"{literal(y, 24)} (summary)")
-    arrows = f"{literal(x, 18)}\n→ {literal(y, 18)}", f"{literal(y, 18)}\n→ {literal(x, 18)}"
+def pair_title(pair: "Direction", edge: Any = None) -> tuple[str, str, str, str]:
+    """The block on the left, the sign, the block on the right, and a remark.
+
+    With `edge`, a row of a graph's edges, they are the graph's, and the remark says how the pair
+    on its own agrees.
+    """
+    if edge is None:
+        if pair.cause is not None:
+            return pair.cause, "→", str(pair.effect), ""
+        remark = "Linked, but the direction is undecided." * bool(pair.arrows())
+        return pair.x, "—" if remark else "and", pair.y, remark or "No evidence of a link."
+    source, target = str(edge.source), str(edge.target)
+    if not edge.directed:
+        remark = "Linked, but the graph leaves the direction undecided."
+        if pair.cause is not None:
+            remark += f"\nOn its own, the pair points to {literal(pair.effect, 24)}."
+        return source, "—", target, remark
+    alone = {source: "points the same way", target: "points the other way"}.get(
+        pair.cause or "", "leaves the direction open" if pair.arrows() else "shows no link"
+    )
+    ground = _RESTS_ON.get(getattr(edge, "ground", ""), "")
+    return source, "→", target, f"{ground}\nOn its own, the pair {alone}.".strip()
+
+
+def direction_figure(pair: "Direction", edge: Any = None) -> Figure:
+    """The dependence, with the cause along the bottom; and the votes, if there are runs."""
+    runs = pair.runs
+    figure, _ = new_figure(*((8.6, 3.9, 2) if len(runs) else (5.2, 4.0)))
+    first, sign, second, remark = pair_title(pair, edge)
+    figure.suptitle(f"{literal(first, 24)}  {sign}  {literal(second, 24)}", fontsize=11)
+    if len(pair.points) < pair.n:
+        remark += f"\n{len(pair.points):,} of the {pair.n:,} samples are shown."
+    figure.axes[0].set_title(remark.strip(), fontsize=9, color=SLATE)
+    x, y = (
+        (pair.points[side], _axis_label(name, held))
+        for side, name, held in zip("xy", (pair.x, pair.y), pair.axes, strict=True)
+    )
+    draw_columns(figure.axes[0], *((x, y) if first == pair.x else (y, x)))
     if len(runs):
-        draw_votes(right, runs, arrows)
-    else:
-        _draw_evidence(right, evidence, arrows)
+        draw_votes(figure.axes[1], runs, _arrows(pair))
     return figure
+
+
+def _axis_label(block: str, held: str) -> str:
+    text = held if held.split(", ")[0] == block else f"{shortened(block, 28)}: {held}"
+    return literal(text, 42, 3)
+
+
+def _arrows(pair: "Direction") -> tuple[str, str]:
+    x, y = literal(pair.x, 18), literal(pair.y, 18)
+    return f"{x}\n→ {y}", f"{y}\n→ {x}"
 
 
 def draw_votes(axes: Axes, runs: pd.DataFrame, arrows: tuple[str, str]) -> None:
@@ -50,12 +98,17 @@ def draw_votes(axes: Axes, runs: pd.DataFrame, arrows: tuple[str, str]) -> None:
     axes.legend(boxes, arrows, frameon=False, fontsize=9, ncols=2, loc="upper center")
 
 
-def _draw_evidence(axes: Axes, evidence: pd.DataFrame, arrows: tuple[str, str]) -> None:
+def evidence_figure(pair: "Direction") -> Figure:
+    """How far each measure of asymmetry moves the odds of the two directions."""
+    evidence, arrows = pair.evidence, _arrows(pair)
+    figure, axes = new_figure(6.0, 1.3 + 0.24 * max(len(evidence), 2))
     weights = evidence["weight"].to_numpy()
     axes.barh(evidence["measure"], weights, color=np.where(weights > 0, BLUE, ORANGE))
     reach = max(0.5, 1.1 * np.abs(weights).max(initial=0))
     axes.axvline(0, color=INK, linewidth=0.8)
-    axes.set(xlim=(-reach, reach), xlabel="weight of evidence (log odds)")
+    axes.set_xlim(-reach, reach)
+    axes.set_xlabel("weight of evidence (log odds)", fontsize=9)
     axes.invert_yaxis()
     axes.set_title(arrows[0], loc="right", fontsize=9, color=BLUE)
     axes.set_title(arrows[1], loc="left", fontsize=9, color="#9A6A00")
+    return figure

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalnb.errors import unknown
 from causalnb.results.base import Result, Section
 from causalnb.results.edges import edge_table
 
@@ -43,6 +44,8 @@ class Direction(Result):
         The pairs of columns that carry the dependence: `x`, `y`, `correlation`, `q_value`.
     points
         The blocks' most dependent summaries, `x` and `y`, for at most 500 unnamed samples.
+    axes
+        What `x` and `y` of the points hold, in words.
     runs
         For the methods that vote, a row per run and vote: `run`, `vote`, `forward`, `backward`.
     """
@@ -60,6 +63,7 @@ class Direction(Result):
     columns: pd.DataFrame
     points: pd.DataFrame
     runs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    axes: tuple[str, str] = ("summary of its columns",) * 2
 
     @property
     def cause(self) -> str | None:
@@ -119,10 +123,14 @@ class Direction(Result):
             return [(self.cause, self.effect, True)]
         return [] if self.verdict == INDEPENDENT else [(self.x, self.y, False)]
 
-    def plot(self) -> "Figure":
-        """The dependence beside the evidence, or box plots of the runs for a method that votes."""
-        from causalnb.plots.direction import direction_figure
+    def plot(self, kind: str | None = None, edge: Any = None) -> "Figure":
+        """The dependence, beside the runs of a method that votes; or the bars of the "evidence".
 
-        arrow = {FORWARD: "→", BACKWARD: "←", UNDECIDED: "—?—", INDEPENDENT: "not linked to"}
-        title = f"{self.x}  {arrow[self.verdict]}  {self.y}"
-        return direction_figure(title, self.x, self.y, self.points, self.evidence, self.runs)
+        For a pair of a graph, give its row of `edges` as `edge`: the title then has that arrow,
+        and says what the pair shows on its own.
+        """
+        from causalnb.plots.direction import direction_figure, evidence_figure
+
+        if kind not in (None, "evidence"):
+            raise unknown("kind of plot", kind, ["evidence"])
+        return direction_figure(self, edge) if kind is None else evidence_figure(self)

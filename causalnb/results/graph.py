@@ -1,6 +1,7 @@
 """The answer for many blocks or genes."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -218,8 +219,8 @@ class CausalGraph(Result):
         for edge in edges.head(_REPORTED_PAIRS * bool(self.pairs)).itertuples():
             pair = self.pair(str(edge.source), str(edge.target))
             title = f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
-            text = f"{edge.evidence} The picture shows the two blocks on their own."
-            parts.append(Section(title, text, pair.named_columns(), pair.plot))
+            picture = partial(pair.plot, edge=edge)
+            parts.append(Section(title, edge.evidence, pair.named_columns(), picture))
         removed = Section("Pairs without an edge", table=self.removed)
         return [*parts, *self.asides(), *[removed] * bool(len(self.removed))]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,32 @@ class Block:
     sources: np.ndarray  # the user's column behind each one
     kinds: np.ndarray  # "number", "binary" or "level"
     dropped: tuple[Dropped, ...] = ()
+    levels: dict[Any, dict[float, str]] = field(default_factory=dict)  # what codes stand for
+
+    def as_given(self, position: int, values: np.ndarray | None = None) -> pd.Series:
+        """The user's column behind one of ours, for a figure: numbers, or named categories.
+
+        `values` are some rows of this block; by default all.
+        """
+        values, source = self.values if values is None else values, self.sources[position]
+        column, names = values[:, position], self.levels.get(source)
+        if self.kinds[position] == "level":
+            own = np.flatnonzero([each == source for each in self.sources])
+            names = {
+                k: label.removeprefix(f"{source}=") for k, label in enumerate(self.columns[own])
+            }
+            names[len(own)] = "other"  # levels whose columns were dropped
+            column = np.c_[values[:, own], 1 - values[:, own].sum(axis=1)]
+            column = np.where(np.isnan(column[:, 0]), np.nan, column.argmax(axis=1))
+        elif names is None and self.kinds[position] == "binary":
+            ends = np.nanmin(self.values[:, position]), np.nanmax(self.values[:, position])
+            names = {end: f"{end:.15g}" for end in ends}
+        if names is None:
+            return pd.Series(column, name=source)
+        nearest = np.abs(column[:, None] - list(names)).argmin(axis=1)  # replicates are averaged
+        places, words = pd.factorize(np.array(list(names.values()), object))
+        groups = pd.Categorical.from_codes(np.where(np.isnan(column), -1, places[nearest]), words)
+        return pd.Series(groups.remove_unused_categories(), name=source)
 
     def without(self, unwanted: np.ndarray, reasons: Any) -> "Block":
         """This block less the marked columns, which are listed with one reason or one each."""
@@ -39,7 +65,7 @@ class Block:
         gone = tuple(Dropped(self.name, "column", str(label), text) for label, text in pairs)
         keep = ~unwanted
         kept = self.values[:, keep], self.columns[keep], self.sources[keep], self.kinds[keep]
-        return Block(self.name, *kept, self.dropped + gone)
+        return Block(self.name, *kept, self.dropped + gone, self.levels)
 
     def rows(self, which: np.ndarray) -> "Block":
         """This block on some rows, less the columns that are constant or duplicate there."""
@@ -55,6 +81,9 @@ def encode(frame: pd.DataFrame, name: str, max_levels: int = MAX_LEVELS) -> Bloc
     values = [numeric_values(frame if plain.all() else frame.loc[:, plain], name)]
     described = [(label, label, "number") for label in frame.columns[plain]]
     dropped = []
+    levels = {
+        k: {0.0: "False", 1.0: "True"} for k, kind in frame.dtypes.items() if kind.kind == "b"
+    }
     for label, column in frame.loc[:, ~plain].items():
         if reason := _not_data(column, max_levels):
             dropped.append(Dropped(name, "column", str(label), reason))
@@ -62,18 +91,26 @@ def encode(frame: pd.DataFrame, name: str, max_levels: int = MAX_LEVELS) -> Bloc
         for part, kind, numbers in _encode_column(column, name):
             described.append((part, label, kind))
             values.append(numbers[:, None])
+        if kind == "binary" or getattr(column.dtype, "ordered", False):
+            levels[label] = _level_names(column, numbers)
     order = sorted(range(len(described)), key=lambda position: str(described[position][0]))
     columns, sources, kinds = (
-        np.fromiter((described[position][field] for position in order), object, len(order))
-        for field in range(3)
+        np.fromiter((described[position][k] for position in order), object, len(order))
+        for k in range(3)
     )
     matrix = (np.hstack(values) if len(values) > 1 else values[0]).take(order, axis=1)
-    block = informative(Block(name, matrix, columns, sources, kinds, tuple(dropped)))
+    block = informative(Block(name, matrix, columns, sources, kinds, tuple(dropped), levels))
     if block.values.size:
         low, high = np.fmin.reduce(block.values), np.fmax.reduce(block.values)
         between = ((block.values > low) & (block.values < high)).any(axis=0)
         block.kinds[~between & (block.kinds == "number")] = "binary"
     return block
+
+
+def _level_names(column: pd.Series, codes: np.ndarray) -> dict[float, str]:
+    found, first = np.unique(codes, return_index=True)
+    named = zip(found, column.iloc[first], strict=True)
+    return {code: str(level).strip() for code, level in named if not np.isnan(code)}
 
 
 def _distinct_labels(frame: pd.DataFrame, name: str) -> pd.DataFrame:

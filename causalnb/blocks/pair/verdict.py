@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalnb.blocks.columns import Links, links, share_a_column, summaries
+from causalnb.blocks.columns import Links, links, share_a_column
 from causalnb.blocks.dependence import column_p_values, dependence_p_value
 from causalnb.blocks.pair.default import Shape, resampled_scores, weigh
 from causalnb.blocks.pair.model import shipped_models
+from causalnb.blocks.pair.points import summaries
 from causalnb.blocks.published.rules import rule_score, sokolovska_scores
 from causalnb.blocks.sample import Cleaned, Sample
 from causalnb.blocks.score import DirectionScore
@@ -121,7 +122,7 @@ def describe(
     """The result for one pair."""
     x, y = pair.sample.blocks
     rows = np.random.default_rng(0).permutation(pair.sample.n)[:_SHOWN_POINTS]
-    points = summaries(pair.sample, pair.links, rows)
+    points, axes = summaries(pair.sample, pair.links, rows)
     return Direction(
         record,
         x.name,
@@ -134,6 +135,7 @@ def describe(
         score.stability,
         _evidence(score, x.name, y.name),
         pair.columns,
-        pd.DataFrame(points, columns=["x", "y"]),
+        points,
         pd.DataFrame() if score.runs is None else score.runs,
+        axes,
     )
