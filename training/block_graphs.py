@@ -28,7 +28,7 @@ def graph_cases(rows: int, seed: int) -> tuple[Cases, Cases]:
     """One graph's links and triples, each with whether it is direct, or a collider."""
     blocks, truth = simulated_graph(rows, seed, hidden=seed % 4 == 3)
     cleaned = load(blocks, None, None, DEFAULTS)
-    tests, tester = find_skeleton(cleaned, DEFAULTS["fdr"]), Tester(cleaned, {})
+    tests, tester = find_skeleton(cleaned, DEFAULTS["fdr"]), Tester(cleaned)
     links = [link for link, test in tests.items() if test.direct]
     scores = scores_of([examine(link, cleaned) for link in links], DEFAULTS, 0)
     direct = [
@@ -37,7 +37,7 @@ def graph_cases(rows: int, seed: int) -> tuple[Cases, Cases]:
         for link, score in zip(links, scores, strict=True)
     ]
     colliders = [
-        collider_features(tester, triple, links, tests)
+        {name: runs[0] for name, runs in collider_features(tester, triple, links, tests).items()}
         | {"truth": all((end, triple.centre) in truth for end in triple.ends)}
         for triple in unshielded(links, tests, set(links))
     ]
@@ -50,9 +50,7 @@ def carrier_cases(seed: int) -> Cases:
     cleaned = load(blocks, None, None, DEFAULTS)
     if not all(test.dependent for test in find_skeleton(cleaned, DEFAULTS["fdr"]).values()):
         return []
-    return [
-        carrier_features(Tester(cleaned, {}), "root", ("a", "b")) | {"truth": carries or seed % 2}
-    ]
+    return [carrier_features(Tester(cleaned), "root", ("a", "b")) | {"truth": carries or seed % 2}]
 
 
 def write(name: str, parts: list[Cases], **how: bool) -> None:

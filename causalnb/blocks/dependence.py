@@ -18,6 +18,7 @@ from causalnb.statistics.permutation import (
     Centred,
     permutation_moments,
     sign_flip_moments,
+    unit_products,
     upper_tail,
 )
 from causalnb.statistics.tails import SMALLEST_P, combine, correlation_tail
@@ -61,12 +62,12 @@ def dependence_p_value(sample: Sample, columns: np.ndarray) -> float:
         check_cancelled()
         design = None if sample.design is None else sample.design[rows]
         a, b = (_kernels(side, rows, design, starts) for side in sample.blocks)
-        moments += null_moments(
-            a, b, np.array(list(_TESTS)), design is not None or sample.drifts, starts
-        )
+        adjusted = design is not None or sample.drifts
+        moments += null_moments(a, b, np.array(list(_TESTS)), adjusted, starts)[0]
         p_values[1:] = upper_tail(moments)
     exact = sample.design is None and sample.subjects is None and not sample.drifts
-    return min(1.0, (_INFLATION if exact else _APPROXIMATE_INFLATION) * combine(p_values, weights))
+    inflation = _INFLATION if exact else _APPROXIMATE_INFLATION
+    return min(1.0, float(inflation * combine(p_values, weights)))
 
 
 def chunks(n: int, subjects: np.ndarray | None) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
@@ -88,17 +89,17 @@ def chunks(n: int, subjects: np.ndarray | None) -> Iterator[tuple[np.ndarray, np
 
 def null_moments(
     a: Centred, b: Centred, pairs: np.ndarray, adjusted: bool, starts: np.ndarray | None
-) -> np.ndarray:
-    """Statistics and their null moments, under the null that suits the design."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Statistics and their moments under the null that suits the design, and `unit_products`."""
+    products = unit_products(a, b, pairs, starts)
     if starts is not None:
-        return sign_flip_moments(a, b, pairs, starts)
-    moments = permutation_moments(a, b, pairs)
+        return sign_flip_moments(products), products
+    flat = products.reshape(len(pairs), -1)
+    moments = np.array([flat.sum(axis=1), *permutation_moments(a, b, pairs)])
     if adjusted:  # covariates can change the spread of both blocks, which permuting would hide
-        squares = [(side.matrices**2).reshape(len(side.squares), -1) for side in (a, b)]
-        robust = 2 * (squares[0] @ squares[1].T)[tuple(pairs.T)]
-        ratio = np.maximum(robust / (moments[1] + 1e-30), 1)
+        ratio = np.maximum(2 * np.vecdot(flat, flat) / (moments[1] + 1e-30), 1)
         moments[1:] *= ratio, ratio**1.5
-    return moments
+    return moments, products
 
 
 def factor(features: np.ndarray, design: np.ndarray | None) -> np.ndarray:

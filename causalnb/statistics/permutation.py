@@ -45,10 +45,9 @@ class Centred:
 
 
 def permutation_moments(a: Centred, b: Centred, pairs: np.ndarray) -> np.ndarray:
-    """For each (matrix of a, matrix of b): the statistic, its variance and its third moment."""
+    """For each (matrix of a, matrix of b): the variance and third moment of the statistic."""
     i, j = pairs.T
     n = a.matrices.shape[1]
-    products = a.matrices.reshape(len(a.squares), -1) @ b.matrices.reshape(len(b.squares), -1).T
     c, t, d, u = a.cubes[i], a.triangles[i], b.cubes[j], b.triangles[j]
     # One term for each way in which three pairs of indices can overlap.
     third = (
@@ -58,14 +57,21 @@ def permutation_moments(a: Centred, b: Centred, pairs: np.ndarray) -> np.ndarray
         + 48 * (t - 2 * c) * (u - 2 * d) / perm(n, 5)
         + 64 * (2 * c - t) * (2 * d - u) / perm(n, 6)
     )
-    return np.array([products[i, j], 2 * a.squares[i] * b.squares[j] / (n * (n - 3)), third])
+    return np.array([2 * a.squares[i] * b.squares[j] / (n * (n - 3)), third])
 
 
-def sign_flip_moments(a: Centred, b: Centred, pairs: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The same under flips of whole subjects, whose rows begin at `starts`.
+def unit_products(
+    a: Centred, b: Centred, pairs: np.ndarray, starts: np.ndarray | None
+) -> np.ndarray:
+    """What each two rows, or each two subjects whose rows begin at `starts`, add to a statistic.
 
     Pairs of rows from one subject are left out, so repeated measures are no evidence.
     """
+    if starts is None:
+        products = np.empty((len(pairs), *a.matrices.shape[1:]))
+        for product, (i, j) in zip(products, pairs, strict=True):
+            np.multiply(a.matrices[i], b.matrices[j], out=product)
+        return products
     sizes = np.diff(starts, append=a.matrices.shape[1])
     subject = np.repeat(np.arange(len(starts)), sizes)
     weights = (subject[:, None] != subject) / np.sqrt(np.outer(sizes[subject], sizes[subject]))
@@ -75,7 +81,11 @@ def sign_flip_moments(a: Centred, b: Centred, pairs: np.ndarray, starts: np.ndar
         return np.asarray(matrices - means)
 
     products = (between(a.matrices) * weights)[pairs[:, 0]] * between(b.matrices)[pairs[:, 1]]
-    k = np.add.reduceat(np.add.reduceat(products, starts, axis=1), starts, axis=2)
+    return np.add.reduceat(np.add.reduceat(products, starts, axis=1), starts, axis=2)
+
+
+def sign_flip_moments(k: np.ndarray) -> np.ndarray:
+    """Statistics, variances and third moments under flips of subjects, from `unit_products`."""
     return np.array([np.sum(term, axis=(1, 2)) for term in (k, 2 * k * k, 8 * (k @ k) * k)])
 
 

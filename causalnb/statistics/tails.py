@@ -1,5 +1,7 @@
 """Tail probabilities, and one p-value from several."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import betainc, gammaincc
 
@@ -20,6 +22,6 @@ def correlation_tail(
     return np.asarray(betainc(np.maximum(samples - 1 - terms, 1) / 2, terms / 2, left))
 
 
-def combine(p_values: np.ndarray, weights: np.ndarray) -> float:
-    """One p-value from several that may depend on each other: their weighted harmonic mean."""
-    return float(weights.sum() / np.sum(weights / p_values))
+def combine(p_values: np.ndarray, weights: np.ndarray) -> Any:
+    """One p-value from those along the last axis, which may be dependent: their harmonic mean."""
+    return weights.sum() / np.sum(weights / p_values, axis=-1)

@@ -48,8 +48,8 @@ def test_a_collider_orients_and_propagates():
     graph = cn.block_graph(COLLIDER)
     evidence = graph.edges.set_index(["source", "target"])["evidence"]
     assert arrows(graph) == {("a", "c"), ("b", "c"), ("c", "d")}
-    assert "collider a → c ← b" in evidence["a", "c"]
-    assert "propagation" in evidence["c", "d"]
+    assert "a common effect: a → c ← b" in evidence["a", "c"]
+    assert "the effect runs on from c to d" in evidence["c", "d"]
     assert graph.pair("c", "a").columns.shape == (9, 4)
     assert set(graph.edges["ground"]) == {"structure"}
 
@@ -102,7 +102,7 @@ def test_a_forbidden_link_is_no_evidence_of_independence():
         blocks({"a": "", "b": "a", "c": "ab"}, seed=2), knowledge="a -/> c; c -/> a"
     )
     assert "though the data link them" in graph.removed["reason"].item()
-    assert not graph.edges["evidence"].str.contains("collider").any()
+    assert not graph.edges["evidence"].str.contains("common effect").any()
 
 
 def test_a_cycle_of_required_arrows_is_named():

@@ -7,7 +7,12 @@ import pytest
 from causalnb.blocks.pair.options import load
 from causalnb.blocks.pair.verdict import examine
 from causalnb.statistics.discoveries import discoveries
-from causalnb.statistics.permutation import Centred, permutation_moments, sign_flip_moments
+from causalnb.statistics.permutation import (
+    Centred,
+    permutation_moments,
+    sign_flip_moments,
+    unit_products,
+)
 
 ONE = np.array([[0, 0]])
 
@@ -26,14 +31,16 @@ def test_moments_are_those_of_all_permutations():
     a, b = u_centred(x), u_centred(y)
     every = np.array([np.sum(a[np.ix_(order, order)] * b) for order in permutations(range(7))])
     found = permutation_moments(Centred.of([x]), Centred.of([y]), ONE).ravel()
-    assert np.allclose(found, [every[0], np.mean(every**2), np.mean(every**3)])
+    assert np.allclose(found, [np.mean(every**2), np.mean(every**3)])
 
 
 def test_moments_are_those_of_all_sign_flips():
     x, y = np.random.default_rng(1).exponential(size=(2, 8, 2))
     terms = u_centred(x) * u_centred(y)
     every = np.array([signs @ terms @ signs for signs in product((1, -1), repeat=8)])
-    found = sign_flip_moments(Centred.of([x]), Centred.of([y]), ONE, np.arange(8)).ravel()
+    found = sign_flip_moments(
+        unit_products(Centred.of([x]), Centred.of([y]), ONE, np.arange(8))
+    ).ravel()
     assert np.allclose(found, [every[0], np.mean(every**2), np.mean(every**3)])
 
 

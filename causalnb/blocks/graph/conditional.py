@@ -26,6 +26,8 @@ MOST_ROWS = 1024
 _COMPONENTS, _CURVES, _LANDMARKS = 12, 20, 96
 _SIGNAL_TO_NOISE = np.append(0, np.geomspace(0.03, 1e5, 19))
 _TESTS = np.array([(0, 0), (0, 1), (1, 0)])
+_SCREENING_RIDGE = 0.5
+_CACHED_CELLS = 5_000_000
 _WEIGHTS = np.array([1, 0.15, 0.15])
 
 
@@ -36,6 +38,7 @@ class Dependence(NamedTuple):
     size: float  # the correlation of their kernels, which is like a squared correlation
     rows: int
     influence: np.ndarray  # of each row or subject on the size; its squares sum to the variance
+    p_values: np.ndarray  # on all rows, then on each of the RESAMPLES with the same regressions
 
 
 @dataclass(frozen=True)
@@ -65,39 +68,26 @@ def features(side: ScaledBlock, rows: np.ndarray) -> Features:
 
 
 class Conditioner:
-    """Conditional tests among the blocks of one sample. Blocks go by their names."""
+    """Conditional tests on at most MOST_ROWS rows of a sample. Blocks go by their names."""
 
-    def __init__(
-        self,
-        blocks: dict[str, Features],
-        design: np.ndarray | None,
-        subjects: np.ndarray | None,
-        cached_cells: int = 5_000_000,
-    ) -> None:
-        self._blocks, self._design, self._subjects = blocks, design, subjects
-        self.n = len(next(iter(blocks.values())).basis)
-        self._chunks = list(chunks(self.n, subjects))
-        self._axes = lru_cache(16)(self._find_axes)
-        cells = sum(len(rows) ** 2 for rows, _ in self._chunks)
-        self._left = lru_cache(max(2, cached_cells // cells))(self._find_left)
-        self.test = cache(self._test)
-
-    @staticmethod
-    def parts(sample: Sample) -> tuple[dict[str, Features], np.ndarray | None, np.ndarray | None]:
-        """The arguments of a Conditioner for at most MOST_ROWS rows of `sample`."""
+    def __init__(self, sample: Sample, seed: int) -> None:
+        rng = np.random.default_rng(seed)
         rows = np.random.default_rng(0).permutation(sample.n)[:MOST_ROWS]
-        blocks = {side.name: features(side, rows) for side in sample.blocks}
-        return blocks, *_rows_of(sample.design, sample.subjects, rows)
-
-    def resample(self, which: int, seed: int) -> "Conditioner":
-        """The same on one of the RESAMPLES sets of rows."""
-        rows = resamples(self.n, self._subjects, RESAMPLES, self.n, np.random.default_rng(seed))[
-            which
-        ]
-        blocks = {n: Features(f.components[rows], f.basis[rows]) for n, f in self._blocks.items()}
-        return Conditioner(
-            blocks, *_rows_of(self._design, self._subjects, rows), cached_cells=500_000
-        )
+        self.n, design, subjects = len(rows), sample.design, sample.subjects
+        self._blocks = {side.name: features(side, rows) for side in sample.blocks}
+        self._design = None if design is None else orthonormal(standardise(design[rows]))
+        if subjects is not None:
+            subjects = np.unique(subjects[rows], return_inverse=True)[1]
+        self._chunks = list(chunks(self.n, subjects))
+        units = [len(some if starts is None else starts) for some, starts in self._chunks]
+        kept = np.zeros((sum(units), RESAMPLES))
+        kept[resamples(len(kept), None, RESAMPLES, len(kept), rng).T, np.arange(RESAMPLES)] = 1
+        self._kept = np.split(np.c_[np.ones(len(kept)), kept], np.cumsum(units)[:-1])
+        self._axes = lru_cache(256)(self._find_axes)
+        cells = sum(len(some) ** 2 for some, _ in self._chunks)
+        self._left = lru_cache(max(2, _CACHED_CELLS // cells))(self._find_left)
+        self._smoother = cache(self._find_smoother)
+        self.test = cache(self._test)
 
     def _find_axes(self, given: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         basis = np.hstack([self._blocks[name].basis for name in given])
@@ -120,7 +110,8 @@ class Conditioner:
             errors.append(np.sum(misses**2))
         return float(1 - min(errors) / (np.sum(targets**2) + 1e-30))
 
-    def _find_left(self, name: str, given: Sequence[str]) -> list[Centred]:
+    def _find_left(self, name: str, given: Sequence[str]) -> tuple[np.ndarray, list[Centred]]:
+        """What is left of a block, whitened; and its two kernels on each chunk of rows."""
         left = self._blocks[name].components
         left = left - left.mean(axis=0)
         if given:
@@ -132,28 +123,40 @@ class Conditioner:
         for rows, _ in self._chunks:
             design = None if self._design is None else self._design[rows]
             parts.append(Centred.of([factor(each[rows], design) for each in (plain, bent)]))
-        return parts
+        return plain, parts
+
+    def _find_smoother(self, name: str) -> np.ndarray:
+        """The root of a ridge regression on one block, padded to one size for all."""
+        axes, sizes = self._axes((name,))
+        root = np.zeros((_COMPONENTS + _CURVES, self.n))
+        root[: len(sizes)] = (axes * np.sqrt(sizes / (sizes + _SCREENING_RIDGE))).T
+        return root
+
+    def promise(self, a: str, b: str, given: Sequence[str], names: Sequence[str]) -> np.ndarray:
+        """Roughly how much of a link each of these blocks would leave, at little cost."""
+        x, y = (self._left(name, given)[0] for name in (a, b))
+        both, cut = np.hstack([x, y]), x.shape[1]
+        along = np.stack([self._smoother(name) for name in names]) @ both
+        left = (both.T @ both - along.mT @ along) ** 2
+        own = left[:, :cut, :cut].sum(axis=(1, 2)) * left[:, cut:, cut:].sum(axis=(1, 2))
+        return np.asarray(left[:, :cut, cut:].sum(axis=(1, 2)) / np.sqrt(own + 1e-30))
 
     def _test(self, a: str, b: str, given: Sequence[str]) -> Dependence:
         check_cancelled()
-        moments, scale, sums = np.zeros((3, len(_TESTS))), 1e-30, []
+        moments, scale, sums = np.zeros((3, len(_TESTS), 1 + RESAMPLES)), 1e-30, []
         adjusted = bool(given) or self._design is not None
-        parts = zip(self._left(a, given), self._left(b, given), self._chunks, strict=True)
-        for x, y, (_, starts) in parts:
-            moments += null_moments(x, y, _TESTS, adjusted, starts)
+        kernels = (self._left(name, given)[1] for name in (a, b))
+        for x, y, (_, starts), kept in zip(*kernels, self._chunks, self._kept, strict=True):
+            (_, variance, third), products = null_moments(x, y, _TESTS, adjusted, starts)
+            by_unit, share = products @ kept, kept.mean(axis=0)
+            moments[0] += np.sum(by_unit * kept, axis=1)
+            moments[1:] += np.outer(variance, share**2), np.outer(third, share**3)
             scale += np.sqrt(x.squares[0] * y.squares[0])
-            own = np.vecdot(x.matrices[0], y.matrices[0])
-            sums.append(own if starts is None else np.add.reduceat(own, starts))
+            sums.append(by_unit[0, :, 0])
         terms = np.concatenate(sums) / scale
-        p_value = combine(upper_tail(moments), _WEIGHTS)
-        return Dependence(p_value, float(moments[0, 0] / scale), self.n, 2 * (terms - terms.mean()))
-
-
-def _rows_of(
-    design: np.ndarray | None, subjects: np.ndarray | None, rows: np.ndarray
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    design = None if design is None else orthonormal(standardise(design[rows]))
-    return design, None if subjects is None else np.unique(subjects[rows], return_inverse=True)[1]
+        p_values = combine(upper_tail(moments).T, _WEIGHTS)
+        influence = 2 * (terms - terms.mean())
+        return Dependence(float(p_values[0]), float(terms.sum()), self.n, influence, p_values)
 
 
 def _unexplained(targets: np.ndarray, axes: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import expit
 
+from causalnb.blocks.graph import wording
 from causalnb.blocks.graph.features import (
     Triple,
     carrier_features,
@@ -18,13 +19,12 @@ from causalnb.blocks.graph.features import (
 )
 from causalnb.blocks.graph.known import Known
 from causalnb.blocks.graph.orientation import KNOWN, Ancestry, beliefs
-from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Link, PairTest, Prepared, Tester
+from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Link, PairTest, Tester
 from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
 from causalnb.blocks.pair.verdict import chance_text
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
 from causalnb.runtime.stages import stage
-from causalnb.runtime.tasks import run_tasks
 
 DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.3  # what is left of an asymmetry that is too doubtful to give an arrow by itself
@@ -79,22 +79,6 @@ def unshielded(
     return triples
 
 
-def _retest(
-    resample: tuple[int, int] | None,
-    cleaned: Cleaned,
-    prepared: Prepared,
-    tests: Mapping[Link, PairTest],
-    links: list[Link],
-    triples: list[Triple],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The triples' odds, and which links pass their hardest test, on all rows or on a resample."""
-    tester = Tester(cleaned, prepared, resample)
-    odds = [model("collider").log_odds(collider_features(tester, t, links, tests)) for t in triples]
-    held = [tester.test(link, tests[link].given).p_value < 0.05 for link in links]
-    # One orientation of a triple in four is a collider, which the beliefs know already.
-    return np.clip(np.add(odds, np.log(3)), -_COLLIDER_CAP, _COLLIDER_CAP), np.array(held, bool)
-
-
 @stage
 def _retests(
     cleaned: Cleaned,
@@ -102,10 +86,14 @@ def _retests(
     links: list[Link],
     triples: list[Triple],
     seed: int,
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    shared: tuple = cleaned, {}, tests, links, triples
-    whole, runs = _retest(None, *shared), [(which, seed) for which in range(RESAMPLES)]
-    return [whole, *run_tasks(_retest, runs, *shared, label="resamples")]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The triples' odds, and which links pass their hardest test: on all rows, then by resample."""
+    tester = Tester(cleaned, seed)
+    odds = [model("collider").log_odds(collider_features(tester, t, links, tests)) for t in triples]
+    held = [tester.test(link, tests[link].given).p_values < 0.05 for link in links]
+    by_run = (np.reshape(each, (-1, 1 + RESAMPLES)).T for each in (odds, held))
+    # One orientation of a triple in four is a collider, which the beliefs know already.
+    return np.clip(next(by_run) + np.log(3), -_COLLIDER_CAP, _COLLIDER_CAP), next(by_run)
 
 
 @stage
@@ -113,7 +101,7 @@ def _carriers(
     cleaned: Cleaned, tests: Mapping[Link, PairTest], links: list[Link], roots: list[str]
 ) -> dict[Link, dict[str, float]]:
     """For each link and each root that goes with both ends: the log odds that the first carries."""
-    tester, found = Tester(cleaned, {}), {link: dict[str, float]() for link in links}
+    tester, found = Tester(cleaned), {link: dict[str, float]() for link in links}
     for link, root in product(links, roots):
         ends = [(min(root, name), max(root, name)) for name in link if name not in roots]
         if (
@@ -145,7 +133,7 @@ def weigh_edges(
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
     ]
-    (colliders, _), *resampled = _retests(cleaned, tests, links, triples, seed)
+    (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
     trust = np.array([_DOUBTED if score.doubt else 1.0 for score in scores.values()])
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
     fixed = KNOWN * np.array([known.sign(link) for link in links])
@@ -155,9 +143,9 @@ def weigh_edges(
 
     total, parts = odds([score.score for score in scores.values()], colliders)
     again = []
-    for run, (each, held) in enumerate(resampled):
+    for run, (each, held) in enumerate(zip(resampled, passed, strict=True)):
         own = [score.resampled[run % len(score.resampled)] for score in scores.values()]
-        again.append(held & (odds(own, each)[0] * total > 0))
+        again.append(held * odds(own, each)[0] * total > 0)
     edges, hidden = [], _maybe_hidden(scores, compress(triples, colliders > 0))
     for k, (link, score) in enumerate(scores.items()):
         way, test = 1 if total[k] >= 0 else -1, tests[link]
@@ -166,17 +154,9 @@ def weigh_edges(
         exists = 1.0 if known.requires(link) else min(0.99, direct)
         chance = exists * (1.0 if fixed[k] else float(expit(bounded(abs(total[k])))))
         grounds = [
-            (
-                way * design[k],
-                DESIGN,
-                f"{source} carries the effect of {' and '.join(carriers[link])} to {target}",
-            ),
-            _best_triple(k, triples, way * parts, colliders),
-            (
-                way * trust[k] * score.relation,
-                ASYMMETRY,
-                f"asymmetry ({chance_text(score.chance)})",
-            ),
+            (way * design[k], DESIGN, wording.carried(source, target, carriers[link])),
+            _best_triple(k, target, triples, way * parts),
+            (way * trust[k] * score.relation, ASYMMETRY, wording.asymmetry(source, target, score)),
         ]
         grounds = sorted((each for each in grounds if each[0] > _WORTH_NAMING), reverse=True)
         # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
@@ -185,23 +165,21 @@ def weigh_edges(
         barred = score.overlap or doubted
         opposed = way * score.score < 0 and score.is_arrow(least)
         edge = Edge(source, target, False, chance, float(np.mean([run[k] for run in again])), "")
-        if chance >= least and test.direct and grounds and not (barred or opposed):
-            evidence = "; ".join(words for _, _, words in grounds)
-            if not score.is_arrow(least):
-                evidence += "; the pair on its own leaves the direction open"
-            edge = replace(edge, directed=True, evidence=evidence, ground=grounds[0][1])
+        sound_link = test.direct and not (barred or opposed)
+        if chance >= least and grounds and sound_link:
+            said = [words for _, _, words in grounds]
+            said += [wording.OPEN_ALONE] * (not score.is_arrow(least))
+            edge = replace(edge, directed=True, evidence=" ".join(said), ground=grounds[0][1])
+        elif grounds and grounds[0][1] == DESIGN and sound_link:
+            doubt = f"{source} → {target} has a chance of only {chance_text(chance)}"
+            remedy = "more samples or a stated order could settle it"
+            edge = replace(edge, evidence=f"{wording.undecided(doubt, remedy)} {grounds[0][2]}")
         else:
-            evidence = _why_undecided(test, score, opposed, doubted and chance >= least)
-            if grounds and grounds[0][1] == DESIGN and test.direct and not (barred or opposed):
-                evidence = f"linked; perhaps {grounds[0][2]}, but only at {chance_text(chance)}"
-                evidence += "; more samples or a stated order could settle it"
-            edge = replace(edge, evidence=evidence)
-        edge = _with_knowledge(
-            replace(edge, exists=exists, barred=barred or opposed or not test.direct), known, score
-        )
+            why = _why_undecided(test, score, opposed, doubted and chance >= least)
+            edge = replace(edge, evidence=why)
+        edge = _with_knowledge(replace(edge, exists=exists, barred=not sound_link), known, score)
         if test.direct and test.left.share < MOSTLY_EXPLAINED:
-            held_fixed = f"; possibly indirect: given {', '.join(test.given)}, {test.left}"
-            edge = replace(edge, evidence=edge.evidence + held_fixed)
+            edge = replace(edge, evidence=f"{edge.evidence} {wording.mostly_explained(test)}")
         edges.append(edge)
     return acyclic(edges, known, least)
 
@@ -225,7 +203,7 @@ def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Tri
 
 
 def _best_triple(
-    link: int, triples: Sequence[Triple], support: np.ndarray, colliders: np.ndarray
+    link: int, target: str, triples: Sequence[Triple], support: np.ndarray
 ) -> tuple[float, str, str]:
     """What the triples add to a link's direction, and the one that adds most, in words."""
     backing = [
@@ -236,25 +214,19 @@ def _best_triple(
     ]
     if not backing:
         return 0.0, STRUCTURE, ""
-    (_, _, centre, (a, b)), odds = (
-        triples[best := -max(backing)[1]],
-        sum(part for part, _ in backing),
-    )
-    if colliders[best] > 0:
-        return odds, STRUCTURE, f"collider {a} → {centre} ← {b}"
-    return odds, STRUCTURE, f"propagation: {centre} is no collider between {a} and {b}"
+    best, odds = -max(backing)[1], sum(part for part, _ in backing)
+    if target == (triple := triples[best]).centre:
+        return odds, STRUCTURE, wording.collider(triple)
+    return odds, STRUCTURE, wording.runs_on(triple, target)
 
 
 def _why_undecided(test: PairTest, score: DirectionScore, opposed: bool, doubted: bool) -> str:
     if not test.direct:
-        return f"linked directly or through {', '.join(test.given)}: the data cannot tell which"
-    if doubted:
-        return f"linked, but {HIDDEN_CAUSE}; {score.remedy}"
-    if opposed:
-        return "linked, but the pair on its own and the rest of the graph point opposite ways"
-    return (
-        f"linked, but {score.doubt or 'the evidence on the direction is too weak'}; {score.remedy}"
-    )
+        return wording.unresolved(test)
+    if opposed and not doubted:
+        return wording.OPPOSED
+    doubt = HIDDEN_CAUSE if doubted else score.doubt or "the evidence on the direction is too weak"
+    return wording.undecided(doubt, score.remedy)
 
 
 def _with_knowledge(edge: Edge, known: Known, score: DirectionScore) -> Edge:
@@ -262,9 +234,9 @@ def _with_knowledge(edge: Edge, known: Known, score: DirectionScore) -> Edge:
     if not (way := known.sign(link)):
         return edge
     source, target = link[::way]
-    why = "required" if known.requires(link) else "known: the other direction is ruled out"
+    why = wording.stated(source, target, known)
     if way * score.score < 0 and score.is_arrow(0.85):
-        why += "; the pair on its own points the other way"
+        why += f" {wording.CONTRADICTED}"
     return replace(edge, source=source, target=target, directed=True, evidence=why, ground=DESIGN)
 
 
@@ -272,7 +244,7 @@ def rule_edges(scores: Mapping[Link, DirectionScore], known: Known, method: str)
     """Edges by one uncalibrated rule, and by knowledge."""
     edges = []
     for link, score in scores.items():
-        why = score.doubt or f"the {method} rule alone"
+        why = f"No arrow: {score.doubt}." if score.doubt else f"By the {method} rule alone."
         source, target = link if score.score >= 0 else link[::-1]
         edge = Edge(source, target, not score.doubt, nan, score.stability, why, ASYMMETRY)
         edges.append(_with_knowledge(edge, known, score))
@@ -291,14 +263,12 @@ def acyclic(edges: Sequence[Edge], known: Known, least: float) -> list[Edge]:
     for edge in sorted(edges, key=sureness, reverse=True):
         chance = 0.5 if isnan(edge.confidence) else edge.confidence
         if edge.directed and not ancestry.add(edge.source, edge.target, chance):
-            edge = replace(
-                edge, directed=False, evidence="linked, but its arrow would close a cycle"
-            )
+            edge = replace(edge, directed=False, evidence=wording.CYCLE)
         settled.append(edge)
     for position, edge in enumerate(settled):
         implied = ancestry.path(edge.source, edge.target) * edge.exists
         if not (edge.directed or edge.barred) and implied >= least:
-            why = "propagation: the other direction would close a cycle"
+            why = wording.implied(edge.source, edge.target)
             settled[position] = replace(
                 edge, directed=True, confidence=implied, evidence=why, ground=STRUCTURE
             )

@@ -1,11 +1,12 @@
 """The features of a graph's three small models, which ``python -m training.block_graphs`` fits."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from causalnb.blocks.graph.skeleton import Link, PairTest, Tester
+from causalnb.blocks.sample import RESAMPLES
 from causalnb.statistics.model import Model, shipped
 
 
@@ -23,8 +24,8 @@ def model(name: str) -> Model:
     return shipped(__package__, f"{name}.json")
 
 
-def _surprise(p_value: float) -> float:
-    return float(np.log1p(-np.log(max(p_value, 1e-30))))
+def _surprise(p_value: Any) -> Any:
+    return np.log1p(-np.log(np.maximum(p_value, 1e-30)))
 
 
 def direct_features(test: PairTest, hidden_cause: float) -> dict[str, float]:
@@ -38,8 +39,8 @@ def direct_features(test: PairTest, hidden_cause: float) -> dict[str, float]:
 
 def collider_features(
     tester: Tester, triple: Triple, links: Sequence[Link], tests: Mapping[Link, PairTest]
-) -> dict[str, float]:
-    """What bears on two unlinked blocks both causing their common neighbour.
+) -> dict[str, np.ndarray]:
+    """What bears on two unlinked blocks both causing their neighbour, on all rows and resamples.
 
     Holding a collider fixed makes them dependent, and holding a mediator fixed does the reverse.
     """
@@ -47,9 +48,9 @@ def collider_features(
     without, within = (tester.test(triple.ends, s) for s in (others, [*others, triple.centre]))
     chain = without.rows * tests[links[triple.first]].size * tests[links[triple.second]].size
     return {
-        "surprise without the centre": _surprise(without.p_value),
-        "surprise given the centre": _surprise(within.p_value),
-        "dependence that a chain would show": float(np.log1p(max(chain, 0))),
+        "surprise without the centre": _surprise(without.p_values),
+        "surprise given the centre": _surprise(within.p_values),
+        "dependence that a chain would show": np.full(1 + RESAMPLES, np.log1p(max(chain, 0))),
     }
 
 

@@ -11,15 +11,15 @@ import numpy as np
 from causalnb.blocks.columns import links
 from causalnb.blocks.dependence import column_p_values, dependence_p_value
 from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner, Dependence
-from causalnb.blocks.sample import Cleaned
+from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.errors import InputError
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.discoveries import discoveries
 
 Link = tuple[str, str]  # two names, in order
-Prepared = dict[tuple[str, ...], tuple | None]
-_MOST_GIVEN = 3
+_TRIED = (2, 1, 1)  # candidates for the first, second and third block that is held fixed
+_UNTESTED = Dependence(0, 1, 1, np.zeros(1), np.zeros(1 + RESAMPLES))
 #: With less than this share of it left, a link is mostly explained.
 MOSTLY_EXPLAINED = 0.35
 _TRIOS = 12
@@ -62,15 +62,10 @@ class PairTest:
 
 
 class Tester:
-    """Conditional tests, each on the rows that are complete in the blocks it involves.
+    """Conditional tests, each on the rows that are complete in the blocks it involves."""
 
-    Testers of one study can share `prepared`, the blocks' features on each such set of rows.
-    """
-
-    def __init__(
-        self, cleaned: Cleaned, prepared: Prepared, resample: tuple[int, int] | None = None
-    ) -> None:
-        self._cleaned, self._prepared, self._resample = cleaned, prepared, resample
+    def __init__(self, cleaned: Cleaned, seed: int = 0) -> None:
+        self._cleaned, self._seed = cleaned, seed
         self._gappy = {
             name
             for name, filled in cleaned.filled.items()
@@ -79,18 +74,13 @@ class Tester:
         self._conditioner = cache(self._make_conditioner)
 
     def _make_conditioner(self, gappy: tuple[str, ...]) -> Conditioner | None:
-        if gappy not in self._prepared:
-            names = sorted(set(self._cleaned.blocks) - self._gappy | set(gappy))
-            try:
-                # A filled value cannot stand in for a mediator's own.
-                sample = self._cleaned.sample(names, as_measured=True).for_tests()
-                self._prepared[gappy] = Conditioner.parts(sample)
-            except InputError:  # too few complete rows
-                self._prepared[gappy] = None
-        if (parts := self._prepared[gappy]) is None:
+        names = sorted(set(self._cleaned.blocks) - self._gappy | set(gappy))
+        try:
+            # A filled value cannot stand in for a mediator's own.
+            sample = self._cleaned.sample(names, as_measured=True).for_tests()
+        except InputError:  # too few complete rows
             return None
-        whole = Conditioner(*parts)
-        return whole if self._resample is None else whole.resample(*self._resample)
+        return Conditioner(sample, self._seed)
 
     def _for(self, *names: str) -> Conditioner | None:
         return self._conditioner(tuple(sorted(self._gappy.intersection(names))))
@@ -110,7 +100,18 @@ class Tester:
         """The two blocks with the `given` ones held fixed, on rows that `rows_of` have too."""
         held = tuple(sorted(given))
         conditioner = self._for(*link, *held, *rows_of)
-        return conditioner.test(*link, held) if conditioner else Dependence(0, 1, 1, np.zeros(1))
+        return conditioner.test(*link, held) if conditioner else _UNTESTED
+
+    def shortlist(self, link: Link, given: tuple[str, ...], candidates: list[str]) -> list[str]:
+        """The candidates that are worth a test of whether they explain what is left of a link."""
+        count = _TRIED[len(given)]
+        whole = [name for name in candidates if name not in self._gappy]
+        conditioner = self._for(*link, *given)
+        if len(whole) <= count or conditioner is None:
+            return candidates
+        left = conditioner.promise(*link, tuple(sorted(given)), whole).round(10)
+        best = [whole[at] for at in np.argsort(left, kind="stable")[:count]]
+        return best + [name for name in candidates if name in self._gappy]
 
     def left(self, link: Link, given: tuple[str, ...]) -> Left:
         """How much of a link is left with these blocks held fixed, with a jackknife interval."""
@@ -159,7 +160,7 @@ def find_skeleton(cleaned: Cleaned, fdr: float) -> dict[Link, PairTest]:
         (link, float(p), bool(dependent[link]), sorted(near[link[0]] & near[link[1]]))
         for link, p in zip(pairs, p_values, strict=True)
     ]
-    tests = run_tasks(_explain, jobs, Tester(cleaned, {}), label="indirect links", local=True)
+    tests = run_tasks(_explain, jobs, Tester(cleaned), label="indirect links", local=True)
     return dict(zip(pairs, tests, strict=True))
 
 
@@ -168,7 +169,7 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
     link, marginal, dependent, candidates = job
     if not dependent:
         return PairTest(marginal, dependent)
-    alone, full_size, rows, _ = tester.test(link, ())
+    alone, full_size, rows, *_ = tester.test(link, ())
     too_faint = rows == MOST_ROWS and alone > 1e-4  # to show in the rows that these tests use
     if too_faint or not candidates:
         return PairTest(marginal, dependent, full_size)
@@ -176,14 +177,13 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
         return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)
     given: tuple[str, ...] = ()
     best, size = 0.0, np.inf
-    while len(given) < min(_MOST_GIVEN, len(candidates)) and best < _CLEARLY_EXPLAINED:
-        tried = {
-            name: tester.test(link, (*given, name)) for name in candidates if name not in given
-        }
+    while len(given) < min(len(_TRIED), len(candidates)) and best < _CLEARLY_EXPLAINED:
+        open_ = tester.shortlist(link, given, [name for name in candidates if name not in given])
+        tried = {name: tester.test(link, (*given, name)) for name in open_}
         name = max(tried, key=lambda each: tried[each][0])
         if given and tried[name][0] <= best and tried[name][1] >= size:
             break
-        given, (best, size, rows, _) = (*given, name), tried[name]
+        given, (best, size, rows, *_) = (*given, name), tried[name]
     given = tuple(sorted(given))
     left = tester.left(link, given)
     # With many rows, the least misfit of the regression is significant: then the size decides.
