@@ -1,5 +1,6 @@
 """Figures for a pair of blocks."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,7 +67,7 @@ def direction_figure(pair: "Direction", edge: Any = None) -> Figure:
 
 def _axis_label(block: str, held: str) -> str:
     text = held if held.split(", ")[0] == block else f"{shortened(block, 28)}: {held}"
-    return literal(text, 42, 3)
+    return "\n".join(literal(part, 40, 2) for part in re.split("(?<=,) (?=led by)", text))
 
 
 def _arrows(pair: "Direction") -> tuple[str, str]:

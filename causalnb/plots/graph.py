@@ -1,6 +1,5 @@
 """Figures of graphs."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
+from causalnb.plots.diagram import add_legend, edge_looks, layered_figure
 from causalnb.plots.style import BLUE, GREY, INK, ORANGE, PALE, literal, new_figure
 
 
@@ -54,10 +53,12 @@ def _untangle(size: int, ends: np.ndarray) -> np.ndarray:
 
 
 def graph_figure(nodes: Sequence[Any], edges: pd.DataFrame, centre: Any = None) -> Figure:
-    """A graph whose edges are as wide as they are strong."""
-    height = 1.6 if len(nodes) <= 2 else 3.2 if len(nodes) <= 5 else 4.8
-    figure, axes = new_figure(max(5.5, 1.5 * height), height)
-    _draw_graph(axes, nodes, edges, centre)
+    """A graph in layers or, with a `centre`, on a ring around that node."""
+    if centre is None:
+        return layered_figure(nodes, edges)
+    height = 2.2 if len(nodes) <= 3 else 3.8 if len(nodes) <= 5 else 5.4
+    figure, axes = new_figure(max(5.5, 1.35 * height), height)
+    _draw_ring(axes, nodes, edges, centre)
     return figure
 
 
@@ -65,12 +66,12 @@ def overview_figure(
     regulators: pd.DataFrame, nodes: Sequence[Any], edges: pd.DataFrame, centre: Any
 ) -> Figure:
     """A large network: its top regulators, and the strongest edges of one."""
-    figure, (left, right) = new_figure(9, 3.9, 2, width_ratios=(1, 2))
+    figure, (left, right) = new_figure(9, 4.4, 2, width_ratios=(1, 2))
     names = [literal(name, 18) for name in regulators["regulator"]]
-    _bars(left, names, regulators["targets"], "Top regulators", "targets")
+    _bars(left, names, regulators["targets"], "Top regulators", "number of targets")
     left.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     right.set_title(f"Strongest edges at {literal(centre)}", fontsize=10)
-    _draw_graph(right, nodes, edges, centre)
+    _draw_ring(right, nodes, edges, centre)
     return figure
 
 
@@ -78,7 +79,7 @@ def candidates_figure(best: pd.DataFrame, modules: pd.DataFrame) -> Figure:
     """A network without arrows: the chances of its best pairs, and its largest modules."""
     figure, (left, right) = new_figure(9, 3.9, 2)
     pairs = [
-        f"{literal(pair.source, 14)} {'→' if pair.directed else '–'} {literal(pair.target, 14)}"
+        f"{literal(pair.source, 16)} {'→' if pair.directed else '–'} {literal(pair.target, 16)}"
         for pair in best.itertuples()
     ]
     _bars(
@@ -90,11 +91,8 @@ def candidates_figure(best: pd.DataFrame, modules: pd.DataFrame) -> Figure:
     )
     left.set_xlim(0, 1)
     groups = [genes for _, genes in modules.groupby("module")["gene"]][:12] if len(modules) else []
-    names = [
-        f"{k}: {', '.join(literal(gene, 10) for gene in genes[:2])}, …"
-        for k, genes in enumerate(groups, 1)
-    ]
-    _bars(right, names, list(map(len, groups)), "Largest modules", "genes")
+    names = [f"{k}: {literal(genes.iloc[0], 16)}, …" for k, genes in enumerate(groups, 1)]
+    _bars(right, names, list(map(len, groups)), "Largest modules", "number of genes")
     right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     if not groups:
         right.set_axis_off()
@@ -106,21 +104,21 @@ def _bars(axes: Axes, labels: Sequence[str], lengths: Any, title: str, unit: str
     axes.barh(range(len(labels)), lengths, color=BLUE)
     axes.set_yticks(range(len(labels)), labels)
     axes.invert_yaxis()
-    axes.set_xlabel(unit)
+    axes.set_xlabel(unit, fontsize=9)
     axes.set_title(title, fontsize=10)
 
 
-def _draw_graph(axes: Axes, nodes: Sequence[Any], edges: pd.DataFrame, centre: Any) -> None:
+def _draw_ring(axes: Axes, nodes: Sequence[Any], edges: pd.DataFrame, centre: Any) -> None:
     axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.2))
     axes.set_axis_off()
     if edges.empty:
-        axes.text(0, 0, "no edges", ha="center", va="center", color=GREY)
+        axes.text(0, -0.6, "no edges", ha="center", va="center", color=GREY)
     positions, boxes = ring_layout(nodes, edges, centre), {}
     for node, (x, y) in positions.items():
         label = axes.text(
             x,
             y,
-            textwrap.fill(literal(node, 30), 16),
+            literal(node, 16, 2),
             ha="center",
             va="center",
             fontsize=10 if len(nodes) <= 12 else 8,
@@ -132,25 +130,21 @@ def _draw_graph(axes: Axes, nodes: Sequence[Any], edges: pd.DataFrame, centre: A
             },
         )
         boxes[node] = label.get_bbox_patch()
-    strength = edges["strength"].abs().fillna(0)
-    widths = 0.9 + 2.6 * strength / (strength.max() or 1)
-    for edge, width in zip(edges.itertuples(), widths, strict=True):
+    looks, legend = edge_looks(edges)
+    for edge, look in zip(edges.itertuples(), looks, strict=True):
         arrow = FancyArrowPatch(
             positions[edge.source],
             positions[edge.target],
             patchA=boxes[edge.source],
             patchB=boxes[edge.target],
             arrowstyle="-|>" if edge.directed else "-",
-            linestyle="-" if edge.directed else (0, (3, 2)),
-            color=BLUE if edge.directed else GREY,
-            linewidth=width,
             mutation_scale=13,
             joinstyle="miter",
             capstyle="butt",
             zorder=4,  # after the labels, whose boxes get their size as they are drawn
+            **look,
         )
         arrow.set_in_layout(False)
         axes.add_artist(arrow)
-    if not edges["directed"].all():
-        dashes = Line2D([], [], color=GREY, linestyle=(0, (3, 2)), label="direction undecided")
-        axes.legend(handles=[dashes], loc="lower right", frameon=False, fontsize=8, borderpad=0)
+    if len(edges):
+        add_legend(axes, legend, "Widths show", loc="upper center", bbox_to_anchor=(0.5, 0))

@@ -34,10 +34,10 @@ def shortened(label: object, longest: int = 40) -> str:
 
 def wrapped(label: object, width: int, lines: int = 2) -> str:
     """A label on a few lines, broken between words where it has any."""
-    for longest in range(width * lines, 0, -1):
-        spaced = shortened(label, longest)
-        spaced = re.sub(rf"\S{{{width + 1},}}", lambda word: _JOINT.sub("\t", word[0]), spaced)
-        rows = textwrap.wrap(spaced, width, expand_tabs=False, replace_whitespace=False)
-        if len(rows) <= lines:
-            break
+    plain = shortened(label, width * lines)
+    spaced = re.sub(rf"\S{{{width + 1},}}", lambda word: _JOINT.sub("\t", word[0]), plain)
+    rows = textwrap.wrap(spaced, width, expand_tabs=False, replace_whitespace=False)
+    if len(rows) > lines:
+        step = -(-len(plain) // lines)
+        rows = [plain[start : start + step].strip() for start in range(0, len(plain), step)]
     return "\n".join(rows).replace("\t", "")

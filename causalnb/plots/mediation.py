@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from causalnb.plots.style import BLUE, GREY, INK, PALE, literal, new_figure
+from causalnb.plots.labels import shortened
+from causalnb.plots.style import BLUE, GREY, INK, PALE, SLATE, literal, new_figure
 
 SHOWN_COLUMNS = 12
 _PLACES = (0.14, 0.3), (0.5, 0.72), (0.86, 0.3)
@@ -23,7 +24,9 @@ def mediation_figure(
 ) -> Figure:
     """The path diagram, the forest plot, or both side by side."""
     figure, _ = new_figure(4.9 * len(kinds), 3.7, len(kinds))
-    measure = "\n".join(literal(line, 56) for line in unit)
+    for name in names:  # a taxon may be the outcome
+        unit = [line.replace(name, shortened(name)) for line in unit]
+    measure = "\n".join(literal(line, 60, 2) for line in unit)
     for kind, axes in zip(kinds, figure.axes, strict=True):
         if kind == "paths":
             _draw_paths(axes, names, numbers, clear, measure)
@@ -49,8 +52,8 @@ def _draw_paths(
 
     frame = {"boxstyle": "round,pad=0.45", "facecolor": PALE, "edgecolor": INK}
     boxes = [
-        axes.text(*place, literal(name, most), ha="center", va="center", fontsize=10, bbox=frame)
-        for place, name, most in zip(_PLACES, names, (14, 36, 14), strict=True)
+        axes.text(*place, literal(name, most, 2), ha="center", va="center", fontsize=10, bbox=frame)
+        for place, name, most in zip(_PLACES, names, (12, 36, 12), strict=True)
     ]
     for start, end, effect in ((0, 1, "indirect"), (1, 2, "indirect"), (0, 2, "direct")):
         look = {"arrowstyle": "-|>", "linewidth": 1.6, "shrinkA": 3, "shrinkB": 3}
@@ -59,10 +62,13 @@ def _draw_paths(
         look |= {"linestyle": "-" if clear[effect] else "--"}
         axes.annotate("", _PLACES[end], _PLACES[start], arrowprops=look, zorder=4)
     share = f"\nshare {numbers['share']}" if "share" in numbers else ""
-    write(0.5, 0.88, f"indirect {numbers['indirect']}{share}", BLUE)
+    write(0.5, 0.9, f"indirect {numbers['indirect']}{share}", BLUE)
     write(0.5, 0.37, f"direct\n{numbers['direct']}")
     write(0.5, 0.15, f"total {numbers['total']}", size=10)
-    write(0.5, 0.04, measure, "#555555", 8)
+    dashes = "\nDashed: the interval includes no effect." * (
+        not clear["direct"] & clear["indirect"]
+    )
+    axes.text(0.5, 0.09, measure + dashes, ha="center", va="top", color=SLATE, fontsize=8)
 
 
 def _draw_forest(axes: Axes, mediators: pd.DataFrame, fdr: float, measure: str) -> None:
@@ -73,14 +79,16 @@ def _draw_forest(axes: Axes, mediators: pd.DataFrame, fdr: float, measure: str) 
         axes.plot([row.low, row.high], [place, place], color=colour, linewidth=1.5)
         axes.plot(row.indirect, place, "o", color=colour, mfc=colour if found else "white")
     axes.axvline(0, color=INK, linewidth=0.8)
-    axes.set_yticks(range(len(shown)), [literal(label, 22) for label in shown.index])
-    axes.set_ylim(len(shown) - 0.4, -0.6)
+    axes.set_yticks(range(len(shown)), [literal(label, 28) for label in shown.index])
+    spare = max(0.6, (6 - len(shown)) / 2)
+    axes.set_ylim(len(shown) - 1 + spare, -spare)
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(shown)), [f"q = {q:.2g}" for q in shown["q_value"]], fontsize=8)
     beside.tick_params(length=0)
     beside.spines["right"].set_visible(False)
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel(measure, fontsize=8)
+    key = f"Filled: a mediator at a false discovery rate of {fdr:.3g}."
+    axes.set_xlabel(f"indirect effect: {measure}\n{key}", fontsize=8)
     some = (
         f"the clearest {len(shown)} of {len(mediators):,}"
         if len(mediators) > len(shown)

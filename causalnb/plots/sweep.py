@@ -15,7 +15,16 @@ from causalnb.plots.style import BLUE, GREY, INK, PALE, PALETTE, literal, new_fi
 MOST_LINES, MOST_TICKS, MOST_BOXES, MOST_BARS = 14, 12, 60, 15
 _COLOURS = [colour for colour in PALETTE if colour != "#F0E442"]  # yellow lines do not show
 _MARKERS = "os^DvPX"
-_TITLES = {"f05": "F0.5", "shd": "SHD", "aupr": "AUPR", "auroc": "AUROC", "theta": "θ"}
+_TITLES = {
+    "f05": "F0.5",
+    "shd": "wrong edges (SHD)",
+    "aupr": "AUPR",
+    "auroc": "AUROC",
+    "theta": "θ",
+    "fdr": "false discovery rate",
+    "arrows": "number of arrows",
+    "p_value": "p-value",
+}
 
 
 def _title(name: str) -> str:
@@ -130,6 +139,8 @@ def _x_positions(axes: Any, levels: Sequence[Any]) -> np.ndarray:
         gaps = np.diff(levels)
         if gaps.max() <= 8 * gaps.min():
             axes.xaxis.set_major_locator(MaxNLocator(7, integer=isinstance(sum(levels), int)))
+            if len(levels) <= 7 and gaps.min() > 0.08 * gaps.sum():
+                axes.set_xticks(levels, [_text(level) for level in levels])
             axes.set_xlim(levels[0] - 0.04 * gaps.sum(), levels[-1] + 0.04 * gaps.sum())
             return np.array(levels, float)
     _label_levels(axes.xaxis, [_text(level) for level in levels])
@@ -162,6 +173,8 @@ def _lines(axes: Any, cells: _Cells) -> np.ndarray:
             handles += axes.plot(positions, line, dashes, color=colour, marker=marker, markersize=4)
         _legend(axes, cells, handles)
     axes.set_ylabel(cells.metric)
+    if np.all(cells.values % 1 == 0):
+        axes.yaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
     axes.grid(axis="y", color=PALE)
     axes.set_axisbelow(True)
     return points
@@ -222,5 +235,5 @@ def _bars(axes: Any, edges: pd.DataFrame) -> None:
         for edge in edges.itertuples()
     ]
     axes.set_yticks(rows, labels)
-    axes.set(xlim=(0, 1), ylim=(max(len(rows), 5) - 0.5, -0.5), xlabel="share of cells")
+    axes.set(xlim=(0, 1), ylim=(max(len(rows), 5) - 0.5, -0.5), xlabel="share of the results")
     axes.legend(frameon=False, fontsize=9, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))

@@ -84,6 +84,7 @@ def test_taxa_are_shortened_to_their_last_rank(label, short):
 
 def test_long_names_break_between_words_and_keep_their_ends():
     assert wrapped("faecal_metabolites", 12) == "faecal_\nmetabolites"
+    assert wrapped("2-Hydroxybutyrate", 12) == "2-Hydroxy\nbutyrate"
     assert wrapped("a" * 30 + "1", 11, 1) == "aaaaa…aaaa1"
 
 
