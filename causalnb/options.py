@@ -128,7 +128,14 @@ class Options:
         return "\n".join(lines)
 
 
-SEED = Option("seed", 0, "Seed of all random draws.", int, low=0, high=2**63 - 1)
+SEED = Option(
+    "seed",
+    0,
+    "Fixes all random draws, so that the same call gives the same result.",
+    int,
+    low=0,
+    high=2**63 - 1,
+)
 
 _DECLARED: dict[str, Options] = {}
 

@@ -40,21 +40,31 @@ def estimator_options(
         Option(
             "estimator",
             "sg",
-            "Empirical, Miller–Madow, Schürmann–Grassberger or shrinkage entropy of bins, "
-            "or the information of a Gaussian with this correlation.",
+            "How the information that genes share is measured. emp counts samples in bins; mm, "
+            "sg and shrink correct those counts for small studies (Miller–Madow, "
+            "Schürmann–Grassberger, shrinkage). pearson, spearman and copula use a correlation, "
+            "and need no bins.",
             choices=(*BINNED, *CORRELATED),
             when=when,
         ),
         Option(
             "bins",
             None,
-            f"Bins per column; by default the {root} root of the number of samples.",
+            "Into how many classes the values of each column are cut. "
+            f"By default, the {root} root of the number of samples.",
             int,
             low=2,
             high=most_bins,
             when=binned,
         ),
-        Option("binning", "frequency", "What the bins have equal.", choices=BINNINGS, when=binned),
+        Option(
+            "binning",
+            "frequency",
+            "How values are cut into bins: equally many samples in each (frequency), or equal "
+            "ranges (width).",
+            choices=BINNINGS,
+            when=binned,
+        ),
     )
 
 

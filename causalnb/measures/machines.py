@@ -18,7 +18,14 @@ from causalnb.runtime.tasks import spans
 UPPER_DECAY = 0.003  # of weights between hidden layers; without it some fits end far off
 WORK_PER_CALL = 3e8  # multiplications between two looks at the cancel flag
 MOST_LAYERS = 16
-HIDDEN = Option("hidden", (5, 5, 5), "Units of each hidden layer.", tuple, low=1, high=10_000)
+HIDDEN = Option(
+    "hidden",
+    (5, 5, 5),
+    "The size of the small neural network (the deep RBM): a number of units for each hidden layer.",
+    tuple,
+    low=1,
+    high=10_000,
+)
 
 
 def check_depth(hidden: tuple[int, ...]) -> tuple[int, ...]:

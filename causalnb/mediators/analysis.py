@@ -30,7 +30,14 @@ from causalnb.tables.gather import READING, gather, reading_of
 from causalnb.tables.study import encode_study
 
 OPTIONS = Options(
-    Option("fdr", 0.05, "The false discovery rate among mediators.", float, low=1e-6, high=0.5),
+    Option(
+        "fdr",
+        0.05,
+        "The share of the mediators found that may be due to chance (the false discovery rate).",
+        float,
+        low=1e-6,
+        high=0.5,
+    ),
     TRANSFORM,
     replace(PREVALENCE, when={}),
     *READING,

@@ -26,18 +26,27 @@ OPTIONS = Options(
     Option(
         "method",
         "auto",
-        "The fitted default, or the skeleton for the poster's method.",
+        "How links are found. auto is the recommended way, and gives each arrow a chance. "
+        "aracne, clr, mrnet and mrnetb are published rules, whose links get their direction "
+        "as in Olsen et al. 2009.",
         choices=("auto", *METHODS),
     ),
     confidence_option({"method": ("auto",)}),
     Option(
-        "order", "avg", "The order in which triples are oriented.", choices=ORDERS, when=_PUBLISHED
+        "order",
+        "avg",
+        "Which triples of genes get their arrows first: at random (rand), the clearest "
+        "first (max), or gene by gene, starting with the one whose triples are clearest on "
+        "average (avg).",
+        choices=ORDERS,
+        when=_PUBLISHED,
     ),
     *olsen_options(_PUBLISHED),
     Option(
         "cut",
         None,
-        "The score that an edge must exceed; by default, four edges in five look direct.",
+        "The score that a link must exceed to be kept. By default it is set so that four "
+        "links in five look direct.",
         float,
         low=0.0,
         when=_PUBLISHED,
@@ -45,7 +54,7 @@ OPTIONS = Options(
     Option(
         "alpha",
         0.05,
-        "The false discovery rate of the test of dependence.",
+        "The share of links that may be due to chance (the false discovery rate).",
         float,
         low=1e-12,
         high=1.0,

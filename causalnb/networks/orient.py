@@ -35,7 +35,10 @@ OPTIONS = Options(
     Option(
         "order",
         "auto",
-        "The fitted default, or the order in which the poster's method takes triples.",
+        "How links get their direction. auto is the recommended way. The others follow "
+        "Olsen et al. 2009, and take triples of genes at random (rand), the clearest first "
+        "(max), or gene by gene, starting with the one whose triples are clearest on "
+        "average (avg).",
         choices=("auto", *ORDERS),
     ),
     confidence_option({"order": ("auto",)}),

@@ -18,15 +18,17 @@ from causalnb.tables.steps import Step
 TRANSFORM = Option(
     "transform",
     "auto",
-    "How values are scaled first: logs, centred log-ratios (for taxa), or as suits each table. "
-    "One word for all tables, or a dict by name.",
+    "How values are rescaled first: not at all (none), as logarithms (log), as centred "
+    "log-ratios, which suit counts or shares of taxa (clr), or as suits each table "
+    "(auto). Give one word for all tables, or a dict by name.",
     choices=("auto", "none", "log", "clr"),
     by_table=True,
 )
 PREVALENCE = Option(
     "prevalence",
     0.1,
-    "Before log-ratios, a column is dropped if it is above zero in a smaller share of samples.",
+    "Rare taxa are left out before log-ratios are taken: a column must be above zero in "
+    "at least this share of the samples.",
     float,
     low=0,
     high=1,

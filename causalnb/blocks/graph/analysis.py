@@ -41,13 +41,22 @@ from causalnb.tables.steps import Dropped
 MAX_BLOCKS = 60
 OPTIONS = Options(
     METHOD,
-    Option("fdr", 0.05, "False discovery rate of links.", float, low=0, high=1, when=TESTING),
+    Option(
+        "fdr",
+        0.05,
+        "The share of links that may be due to chance (the false discovery rate). A lower "
+        "value gives fewer, surer links.",
+        float,
+        low=0,
+        high=1,
+        when=TESTING,
+    ),
     replace(CONFIDENCE, default=0.8),  # here the chance also covers the link being direct
     *SHARED_OPTIONS,
     Option(
         "threshold",
         0.1,
-        "Keep edges whose mean |D(X|Y) − D(Y|X)| is larger.",
+        "An edge is kept if the scores of its two directions differ by more than this, on average.",
         float,
         low=0,
         high=1,

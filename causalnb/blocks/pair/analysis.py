@@ -24,7 +24,15 @@ from causalnb.runtime.scope import running_on
 
 OPTIONS = Options(
     METHOD,
-    Option("alpha", 0.01, "Level of the test of dependence.", float, low=0, high=1, when=TESTING),
+    Option(
+        "alpha",
+        0.01,
+        "The two blocks count as linked if the p-value of their dependence is below this.",
+        float,
+        low=0,
+        high=1,
+        when=TESTING,
+    ),
     CONFIDENCE,
     *SHARED_OPTIONS,
 )

@@ -13,14 +13,22 @@ from causalnb.statistics.transform import PREVALENCE, TRANSFORM
 from causalnb.tables.gather import READING, reading_of
 from causalnb.tables.study import prepare
 
-METHOD = Option("method", "auto", "How directions are found.", choices=("auto", "drbm", *RULES))
+METHOD = Option(
+    "method",
+    "auto",
+    "How directions are found. auto is the recommended way: it weighs many signs, gives "
+    "a chance, and can say undecided. drbm is the method of Sokolovska et al. 2019. The "
+    "others are single published rules, for comparison.",
+    choices=("auto", "drbm", *RULES),
+)
 TESTING = {"method": ("auto", *RULES)}
 _VOTING = {"method": VOTING_METHODS}
 
 CONFIDENCE = Option(
     "confidence",
     0.85,
-    "The least calibrated chance for which an arrow is drawn.",
+    "An arrow is drawn only if its chance of being right is at least this. A higher "
+    "value gives fewer, surer arrows.",
     float,
     low=0.5,
     high=1,

@@ -45,20 +45,76 @@ def sokolovska_options(when: dict[str, tuple[Any, ...]]) -> tuple[Option, ...]:
     """The method's options, for an analysis that uses it under `when`."""
     drbm = when | {"estimator": ("drbm",)}
     return (
-        Option("bins", 5, "Bins for each component.", int, low=2, high=32, when=when),
-        Option("binning", "frequency", "What bins have in common.", choices=BINNINGS, when=when),
-        Option("components", 5, "Most components of a block.", int, low=1, high=20, when=when),
         Option(
-            "estimator", "drbm", "How P(X) and P(Y|X) are found.", choices=ESTIMATORS, when=when
+            "bins",
+            5,
+            "Into how many classes each summary of a block (a principal component) is cut.",
+            int,
+            low=2,
+            high=32,
+            when=when,
+        ),
+        Option(
+            "binning",
+            "frequency",
+            "How values are cut into bins: equally many samples in each (frequency), or equal "
+            "ranges (width).",
+            choices=BINNINGS,
+            when=when,
+        ),
+        Option(
+            "components",
+            5,
+            "How many summaries (principal components) stand for each block, at most.",
+            int,
+            low=1,
+            high=20,
+            when=when,
+        ),
+        Option(
+            "estimator",
+            "drbm",
+            "How the chances of the classes are estimated: by a small neural network (drbm), by "
+            "logistic regression, or from plain counts.",
+            choices=ESTIMATORS,
+            when=when,
         ),
         replace(HIDDEN, high=64, when=drbm),
-        Option("epochs", 25, "Epochs of training.", int, low=1, high=10_000, when=drbm),
-        Option("vote", "double", "The vote of eq. 17, 18, 19 or 20.", choices=VOTES, when=when),
         Option(
-            "epsilon", 0.05, "Smaller mean gaps are undecided.", float, low=0, high=1, when=when
+            "epochs",
+            25,
+            "How many times the neural network goes through the data as it learns.",
+            int,
+            low=1,
+            high=10_000,
+            when=drbm,
         ),
         Option(
-            "runs", 10, "Runs, on nine tenths of the rows each.", int, low=1, high=1000, when=when
+            "vote",
+            "double",
+            "How pairs of components are weighed: equally (majority), by rank (order), by "
+            "clarity (gap), or by both (double).",
+            choices=VOTES,
+            when=when,
+        ),
+        Option(
+            "epsilon",
+            0.05,
+            "The direction stays undecided if the scores of the two directions differ by less "
+            "than this, on average.",
+            float,
+            low=0,
+            high=1,
+            when=when,
+        ),
+        Option(
+            "runs",
+            10,
+            "How often the method is repeated, each time on nine tenths of the samples.",
+            int,
+            low=1,
+            high=1000,
+            when=when,
         ),
     )
 

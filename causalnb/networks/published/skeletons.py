@@ -17,7 +17,14 @@ from causalnb.tables.adapt import as_numbers, is_number_type
 from causalnb.tables.read import as_frame
 
 METHODS = ("aracne", "clr", "mrnet", "mrnetb")
-EPS = Option("eps", 0.0, "ARACNE's tolerance, in nats: a larger one keeps more.", float, low=0.0)
+EPS = Option(
+    "eps",
+    0.0,
+    "ARACNE drops the weakest link of each triangle of genes, if it is weaker by more "
+    "than this much information (in nats). A larger value keeps more links.",
+    float,
+    low=0.0,
+)
 ARACNE_OPTIONS = Options(EPS)
 CLR_OPTIONS = Options(Option("skip_diagonal", True, "Leave a gene out of its background.", bool))
 
