@@ -3,11 +3,10 @@
 Public names are imported on first use, so that ``import causalnb`` costs nothing.
 """
 
-from importlib import import_module
 from typing import Any
 
 from causalnb import analyses
-from causalnb.errors import InputError
+from causalnb.errors import InputError, load_module
 from causalnb.version import __version__
 
 _HOMES = {
@@ -41,10 +40,10 @@ __all__ = ["InputError", "__version__", *_PACKAGES, *_HOMES]
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
-        return import_module(f"causalnb.{name}")
+        return load_module(f"causalnb.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'causalnb' has no attribute {name!r}")
-    globals()[name] = found = getattr(import_module(f"causalnb.{_HOMES[name]}"), name)
+    globals()[name] = found = getattr(load_module(f"causalnb.{_HOMES[name]}"), name)
     return found
 
 

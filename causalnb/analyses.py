@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
-from causalnb.errors import unknown
+from causalnb.errors import load_module, unknown
 from causalnb.options import Function, Options, declares
 
 
@@ -84,7 +84,8 @@ def analysis_called(name: str) -> Analysis:
     """An analysis by the name of its function or by its subcommand."""
     if (command := COMMANDS.get(name, name)) not in HOMES:
         raise unknown("analysis", name, COMMANDS)
-    return _DECLARED[resolve_name(f"causalnb.{HOMES[command].module}:{HOMES[command].function}")]
+    home = HOMES[command]
+    return _DECLARED[getattr(load_module(f"causalnb.{home.module}"), home.function)]
 
 
 def result_called(name: str) -> Any:

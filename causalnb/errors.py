@@ -1,13 +1,55 @@
 """The error that bad input raises, and wording shared by its messages."""
 
-from collections.abc import Iterable
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 
 class InputError(ValueError):
     """Input that cannot be analysed. The message says what, where, and what to do."""
+
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows the message alone: the calls that led to it are no help."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+@contextmanager
+def brief_interrupt() -> Iterator[None]:
+    """Let a notebook show an interrupt of the work inside as one line."""
+    try:
+        yield
+    except BaseException as error:
+        cause: Any = error
+        # Numba wraps an interrupt that comes while a kernel hands back its result.
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        vars(cause)["_render_traceback_"] = lambda: ["Interrupted."]
+        raise cause from None
+
+
+def load_module(name: str) -> ModuleType:
+    """Import a module, and only then heed an interrupt.
+
+    A library that is stopped half-way through its import stays broken until Python restarts.
+    """
+    if threading.current_thread() is not threading.main_thread():  # which alone hears signals
+        return import_module(name)
+    heard: list[int] = []
+    with brief_interrupt():
+        usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+        try:
+            return import_module(name)
+        finally:
+            signal.signal(signal.SIGINT, usual)
+            for number in heard[:1]:
+                signal.raise_signal(number)
 
 
 def listing(labels: Iterable[object], most: int = 5) -> str:
@@ -29,7 +71,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:
-        return import_module(module)
+        return load_module(module)
     except ImportError as error:
         raise InputError(
             f"this needs {module}, from the extra causalnb[{extra}]; "

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from causalnb.errors import InputError
+from causalnb.errors import InputError, brief_interrupt
 
 _HOST = "https://raw.githubusercontent.com"
 _RETRIES = 2
@@ -22,6 +22,7 @@ def _registry() -> dict[str, dict[str, str]]:
         return {row["name"]: row for row in csv.DictReader(lines)}
 
 
+@brief_interrupt()
 def fetch(name: str) -> Path:
     """The local copy of a registered file, such as ``"nutrimouse/gene.csv"``.
 
@@ -35,6 +36,8 @@ def fetch(name: str) -> Path:
     if path.is_file() and pooch.file_hash(str(path)) == entry["sha256"]:
         return path
     url = f"{_HOST}/{entry['source']}"
+    log = pooch.get_logger()
+    was_off, log.disabled = log.disabled, True  # it would tell of every file and every retry
     try:
         pooch.create(
             path.parent,
@@ -51,4 +54,6 @@ def fetch(name: str) -> Path:
         elif isinstance(error, PermissionError | NotADirectoryError | FileExistsError):
             cause = "its folder cannot be written; set CAUSALNB_DATA to another"
         raise DataUnavailable(f"{state}: {cause}, or save {url} as {path}") from error
+    finally:
+        log.disabled = was_off
     return path

@@ -2,13 +2,16 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from causalnb.analyses import COMMANDS, Analysis
 from causalnb.errors import InputError, unknown
+from causalnb.jupyter import files
 from causalnb.jupyter.parse import Command, block_name
+from causalnb.jupyter.scope import Scope
+from causalnb.jupyter.slips import STATEMENTS, check_block_name, slip
 from causalnb.options import Options, options_of
 
 
@@ -19,90 +22,62 @@ def keywords(function: Callable[..., Any]) -> list[str]:
     return list(dict.fromkeys([*(options_of(function) or Options()).names, *names]))
 
 
-class Scope:
-    """The user's variables, and the defaults set with %config."""
-
-    def __init__(
-        self, notebook: dict[str, Any], local: Mapping[str, Any], defaults: Mapping[str, Any]
-    ) -> None:
-        self.notebook, self.defaults = notebook, defaults
-        self.variables = {**notebook, **local}  # a copy: what a magic names stays its own
-
-    def value(self, code: str) -> Any:
-        """Evaluate an expression. The bare name of a file that exists is that path."""
-        try:
-            return eval(code, self.variables)
-        except Exception as error:
-            if os.path.isfile(code):
-                return code
-            if isinstance(error, NameError) and error.name:
-                visible = [name for name in self.variables if not name.startswith("_")]
-                raise unknown("variable", error.name, visible) from error
-            raise InputError(f"{code}: {type(error).__name__}: {error}") from error
-
-    def option(self, name: str, code: str, options: Options) -> Any:
-        """An option's value. A bare choice is that word, even if a variable has its name."""
-        choices = [choice for option in options if option.name == name for choice in option.choices]
-        is_word = code.isidentifier() and code not in self.variables
-        if code.casefold() in choices or (choices and is_word):
-            return code
-        naming = (
-            "covariates",
-            "subjects",
-            "perturbed",
-            *(o.name for o in options if o.kind is object),
-        )
-        if name in naming and code not in ("None", "False"):
-            is_table = hasattr(self.variables.get(code), "shape")
-            if is_word or (is_table and name not in naming[:2]):
-                return code
-        return self.value(code)
-
-    def with_defaults(self, given: dict[str, Any], options: Options) -> dict[str, Any]:
-        """`given`, plus those defaults that the analysis has a use for."""
-        merged = dict(given)
-        for name in ("seed", "n_jobs"):
-            if self.defaults.get(name) is not None:
-                merged.setdefault(name, self.defaults[name])
-        for option in options:
-            if option.name in self.defaults and option.name not in merged:
-                value = self.defaults[option.name]
-                settled = {read.name: held for read, held in options.applicable(merged)}
-                if option.applies(settled) and (not option.choices or value in option.choices):
-                    merged[option.name] = value
-        return merged
+def is_table(value: Any) -> bool:
+    """Whether a value holds data, or is the path of a file that may."""
+    if isinstance(value, str):
+        return bool(files.found(value)) or files.is_meant_as_file(value)
+    return bool(getattr(value, "shape", ())) or isinstance(value, os.PathLike)
 
 
-def named_tables(parts: Command, scope: Scope, taken: list[str]) -> dict[str, Any]:
+def named_tables(
+    parts: Command, scope: Scope, taken: list[str], inputs: Collection[str] = ()
+) -> dict[str, Any]:
     """The blocks of a command: its arguments, and each key=table whose key is no option."""
     tables: dict[str, Any] = {}
     for code in parts.arguments:
         value = scope.value(code)
         value = value.blocks if isinstance(getattr(value, "blocks", None), dict) else value
-        name = Path(value).name.partition(".")[0] if isinstance(value, str | Path) else None
+        if not (is_table(value) or isinstance(value, Mapping | list | str)):
+            raise slip(code, f"gives {_kind(value)}, not a table")
+        name = files.stem(value) if isinstance(value, str | os.PathLike) else None
         found = value if isinstance(value, Mapping) else {name or block_name(code): value}
         for key, table in found.items():
             if key in tables and (key == code or parts.arguments.count(code) > 1):
                 raise InputError(f"the block {code} is given twice")
             tables[f"{key} of {code}" if key in tables else key] = table
     for name, code in parts.options.items():
+        if name in STATEMENTS and code in (*tables, *parts.options) and code != name:
+            raise InputError(f'{name} is no option; write knowledge="{STATEMENTS[name]}"')
         if name not in taken:
-            tables[name] = _table_for(name, code, scope, taken)
+            table = scope.value(code) if name in inputs else table_for(name, code, scope, taken)
+            for twin in (key for key, other in tables.items() if other is table):
+                raise InputError(f"the blocks {twin} and {name} would be one and the same table")
+            tables[str(name)] = table
     return tables
 
 
-def _table_for(name: str, code: str, scope: Scope, taken: list[str]) -> Any:
-    """What stands after a key that is no option: a table, or else the key is a typo."""
+def table_for(name: str, code: str, scope: Scope, taken: list[str]) -> Any:
+    """What stands after a key that is no option: a table, or else the key is a slip."""
+    check_block_name(name, taken)
     mistyped = unknown("option", name, taken)
+    near = bool(get_close_matches(name.casefold(), taken, 1, 0.7))
     try:
         value = scope.value(code)
     except InputError as error:
-        raise (
-            mistyped if "did you mean" in str(mistyped) and code.isidentifier() else error
-        ) from None
-    if getattr(value, "shape", ()) or (isinstance(value, str | Path) and os.path.isfile(value)):
+        raise (mistyped if near and code.isidentifier() else error) from None
+    if is_table(value):
         return value
-    raise mistyped
+    if near:
+        raise mistyped
+    raise InputError(
+        f"{name} is {_kind(value)}, so neither a block nor an option ({', '.join(taken[:3])}, …); "
+        f"in %%causal, a working value has a name such as _{name}"
+    )
+
+
+def _kind(value: Any) -> str:
+    words = {type(None): "nothing", int: "a number", float: "a number", str: "a text"}
+    return words.get(type(value), f"a {type(value).__name__}")
 
 
 def _by_input(declared: Analysis, tables: dict[str, Any], parts: Command) -> dict[str, Any]:
@@ -137,7 +112,7 @@ def analysis_call(
     if declared.inputs[0].kind == "blocks":
         return [named_tables(parts, scope, taken)], given
     if "names" in taken:
-        tables = _by_input(declared, named_tables(parts, scope, taken), parts)
+        tables = _by_input(declared, named_tables(parts, scope, taken, wanted), parts)
         arguments, given = list(tables.values()), {"names": tuple(tables)} | given
     else:
         for name in parts.options:

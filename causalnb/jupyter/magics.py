@@ -14,11 +14,11 @@ from IPython.core.magic import (
 from traitlets import Dict, Int, TraitError, Unicode, validate
 
 from causalnb.analyses import HOMES, analysis_called
-from causalnb.errors import InputError, unknown
-from causalnb.jupyter.calls import Scope
+from causalnb.errors import InputError, brief_interrupt, unknown
 from causalnb.jupyter.cell import with_cell
 from causalnb.jupyter.complete import completions
 from causalnb.jupyter.parse import command, words
+from causalnb.jupyter.scope import Scope
 from causalnb.jupyter.subcommands import SUBCOMMANDS, subcommand
 
 
@@ -55,7 +55,8 @@ class CausalMagics(Magics):
         defaults = {"method": self.method, "seed": self.seed, "n_jobs": self.n_jobs} | self.options
         assert self.shell is not None
         try:
-            return _run(line, cell, Scope(self.shell.user_ns, local_ns or {}, defaults))
+            with brief_interrupt():
+                return _run(line, cell, Scope(self.shell.user_ns, local_ns or {}, defaults))
         except InputError as error:
             raise UsageError(" ".join(str(error).split())) from None
 
@@ -70,11 +71,11 @@ def _run(line: str, cell: str | None, scope: Scope) -> Any:
     if name not in allowed:
         raise unknown("subcommand", name, allowed)
     parsed = command(parts)
+    if cell is not None:
+        parsed = with_cell(analysis_called(name), parsed, cell, scope)
     target = parsed.options.pop("to", None)
     if target is not None and not target.isidentifier():
         raise InputError(f"to= takes the name of a variable, not {target}")
-    if cell is not None:
-        parsed = with_cell(name, parsed, cell, scope)
     result = subcommand(name).run(parsed, scope)
     if target is not None:
         scope.notebook[target] = result
@@ -86,7 +87,9 @@ def load_ipython_extension(shell: Any) -> None:
 
     @context_matcher(identifier="causalnb", priority=10)
     def complete(context: CompletionContext) -> Any:
-        fragment, found = completions(context.text_until_cursor, shell.user_ns)
+        lines = context.full_text.split("\n")
+        text = "\n".join([*lines[: context.cursor_line], context.text_until_cursor])
+        fragment, found = completions(text, shell.user_ns, context.full_text[len(text) :])
         return {
             "completions": [SimpleCompletion(word, type="keyword") for word in found],
             "matched_fragment": fragment,

@@ -5,10 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from causalnb.errors import InputError
+from causalnb.jupyter.files import as_python
 
 _STRING = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-_PIECE = re.compile(rf"{_STRING}|#[^\n]*|[=!<>]=|\s+|.", re.DOTALL)
-_ASSIGNMENT = re.compile(rf"([^\W\d][\w ]*?|{_STRING})\s*=(?!=)\s*(.*)", re.DOTALL)
+_PIECE = re.compile(rf"(?:\b[rR])?{_STRING}|#[^\n]*|[=!<>]=|\s+|.", re.DOTALL)
+_ASSIGNMENT = re.compile(rf"(\w(?:[\w -]*?\w)?|{_STRING})\s*=(?!=)\s*(.*)", re.DOTALL)
+
+
+class Quoted(str):
+    """A name that was written in quotes, and so is surely meant as a block's."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def _pieces(text: str) -> Iterator[tuple[str, bool]]:
             raise InputError(f"a quote is not closed in: {' '.join(text.split())}")
         depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
         if not piece.startswith("#"):
-            yield piece, depth <= 0
+            yield as_python(piece) if piece[0] in "\"'" else piece, depth <= 0
     if depth:
         raise InputError(f"the brackets do not match in: {' '.join(text.split())}")
 
@@ -57,10 +62,17 @@ def statements(cell: str) -> list[str]:
     return [line.strip() for line in found if line.strip()]
 
 
+def outline(text: str) -> str:
+    """`text` without what stands in its brackets and quotes."""
+    return "".join('""' if p[-1] in "\"'" else p for p, outside in _pieces(text) if outside)
+
+
 def assignment(text: str) -> tuple[str, str] | None:
     """The two sides of ``name = expression``, if `text` is that."""
     match = _ASSIGNMENT.fullmatch(text)
-    return (match[1].strip("\"'"), match[2]) if match else None
+    if match is None:
+        return None
+    return Quoted(match[1][1:-1]) if match[1][0] in "\"'" else match[1], match[2]
 
 
 def command(parts: list[str]) -> Command:

@@ -8,8 +8,10 @@ from typing import Any
 import causalnb
 from causalnb.analyses import COMMANDS, HOMES, Analysis, analysis_called
 from causalnb.errors import InputError, unknown
-from causalnb.jupyter.calls import Scope, analysis_call, keywords
+from causalnb.jupyter.calls import analysis_call, keywords
+from causalnb.jupyter.help import all_options, explained
 from causalnb.jupyter.parse import Command
+from causalnb.jupyter.scope import Scope
 from causalnb.options import Options
 
 PANELS = ("blocks", "network", "sweep")
@@ -23,7 +25,8 @@ Arguments are Python expressions or file names; options are key=value. Keep a re
     covariates = table[["age", "sex"]]
     diet -> gut         # also: a -/> b, roots: a, b and tiers: a < b, c
 
-`%causal help direction` lists a subcommand's options, and `%config CausalMagics` the defaults."""
+`%causal help direction` lists a subcommand's options, `%causal help covariates` explains one,
+and `%config CausalMagics` shows the defaults."""
 
 
 @dataclass(frozen=True)
@@ -91,28 +94,29 @@ def _demo(parts: Command, scope: Scope) -> Any:
 
 
 def _help(parts: Command, scope: Scope) -> None:
-    if not parts.arguments:
+    asked = [word.strip("\"':") for word in (*parts.arguments, *parts.options)]
+    if not asked:
         for name, each in zip(SUBCOMMANDS, map(subcommand, SUBCOMMANDS), strict=True):
             print(f"%causal {f'{name} {each.usage}':<38}{each.purpose}")
         print(f"\n{_CELL_HELP}")
         return
-    name, _ = _first_word(parts, "subcommand", SUBCOMMANDS)
-    print(f"%causal {name} {subcommand(name).usage}\n{subcommand(name).purpose}")
-    if name in HOMES:
-        declared = analysis_called(name)
-        others = ", ".join(
-            k for k in keywords(declared.function) if k not in declared.options.names
-        )
-        print(f"\n{declared.options.describe()}\nAlso: {others}; see help(cn.{declared.name}).")
-    elif name == "sweep":
-        print(f"Also: {', '.join(keywords(causalnb.sweep))}; see help(cn.sweep).")
+    functions = {name: analysis_called(name).function for name in HOMES} | {"sweep": causalnb.sweep}
+    name = COMMANDS.get(word := asked[0].removeprefix("cn."), word)
+    if name in SUBCOMMANDS and len(asked) == 1:
+        print(f"%causal {name} {subcommand(name).usage}\n{subcommand(name).purpose}")
+        if name in functions:
+            print(f"\n{all_options(functions[name])}")
+    elif name in functions:
+        print(explained(asked[-1], {name: functions[name]}))
+    else:
+        print(explained(asked[-1], functions))
 
 
 _OTHERS = {
     "sweep": Subcommand("ANALYSIS ... key=[a, b]", "An analysis over a grid of options.", _sweep),
     "panel": Subcommand("blocks|network|sweep ...", "The same with controls.", _panel),
     "demo": Subcommand("", "A first graph, from simulated data.", _demo),
-    "help": Subcommand("[SUBCOMMAND]", "This text, or a subcommand's options.", _help),
+    "help": Subcommand("[SUBCOMMAND] [OPTION]", "This text, or what options mean.", _help),
 }
 SUBCOMMANDS = (*HOMES, *_OTHERS)
 

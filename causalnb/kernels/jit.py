@@ -7,7 +7,9 @@ calls only kernels of its own file, because numba's cache does not see changes i
 from collections.abc import Callable
 from typing import Any
 
-import numba
+from causalnb.errors import load_module
+
+numba = load_module("numba")
 
 # Enough to vectorise sums. Full fastmath would also assume that nothing is NaN.
 _FASTMATH = {"reassoc", "contract", "nsz", "arcp"}

@@ -13,7 +13,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from causalnb.errors import InputError, listing
+from causalnb.errors import InputError, brief_interrupt, listing
 from causalnb.kernels.boltzmann import LANES
 from causalnb.measures import polish
 from causalnb.measures.levels import Levels, require_few_levels
@@ -133,6 +133,7 @@ class DRBM(ClassifierMixin, BaseEstimator):
             raise InputError(str(error)) from None
         return frame
 
+    @brief_interrupt()
     def fit(self, X: Any, y: Any = None) -> "DRBM":
         """Learn P(x) and, if there is a `y`, P(y | x)."""
         hidden, seed = check_depth(HIDDEN.check(self.hidden)), SEED.check(self.seed)
@@ -215,6 +216,7 @@ class DRBM(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(np.average(scores[known], weights=weights)) if known.any() else -np.inf
 
+    @brief_interrupt()
     def compare(
         self,
         X: Any,

@@ -13,7 +13,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
-from causalnb.errors import InputError, import_extra
+from causalnb.errors import InputError, brief_interrupt, import_extra
 
 T = TypeVar("T")
 Report = Callable[[str, int, int], None]
@@ -63,7 +63,7 @@ def running_on(n_jobs: int | None = None, client: Any = None) -> Iterator[None]:
     if client is not None and not isinstance(client, import_extra("distributed", "dask").Client):
         raise InputError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
     outer = current()
-    with changed(n_jobs=n_jobs or outer.n_jobs, client=client or outer.client):
+    with changed(n_jobs=n_jobs or outer.n_jobs, client=client or outer.client), brief_interrupt():
         yield
 
 

@@ -56,10 +56,15 @@ class Knowledge:
         said: dict[str, list[Any]] = {field.name: [] for field in fields(cls)}
         for line in filter(None, map(str.strip, re.split(r"[;\n]", text))):
             word, _, rest = line.partition(":")
-            if word.strip().casefold() == "roots":
+            if word.strip().casefold() == "roots" and _split(rest):
                 said["roots"] += _split(rest)
             elif word.strip().casefold() == "tiers" and not said["tiers"]:
                 said["tiers"] = [_split(tier) for tier in rest.split("<")]
+                if len(said["tiers"]) < 2 or not all(said["tiers"]):
+                    raise InputError(
+                        f"knowledge: {line!r} puts nothing in order; write < between earlier and "
+                        "later names, as in 'tiers: a < b, c'"
+                    )
             elif len(parts := _ARROW.split(line)) > 1 and all(parts):
                 for left, arrow, right in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
                     pairs = [(a, b) for a in _split(left) for b in _split(right)]

@@ -1,30 +1,14 @@
-import pandas as pd
 import pytest
-from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
+from magic_shell import COHORT, causal, new_shell
 
 import causalnb as cn
 from causalnb.jupyter.parse import words
 
-COHORT = cn.datasets.cohort(60).blocks
-GENES = cn.datasets.random_dag(12, 100, seed=0)
-
 
 @pytest.fixture
 def shell():
-    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
-    shell.run_line_magic("load_ext", "causalnb")
-    shell.user_ns.update(COHORT, expr=GENES.expression, skeleton=GENES.truth.to_undirected())
-    shell.user_ns["table"] = pd.concat([COHORT["food"].add_prefix("food "), COHORT["body"]], axis=1)
-    return shell
-
-
-def causal(shell, line, cell=None):
-    if cell is None:
-        return shell.run_line_magic("causal", line)
-    return shell.run_cell_magic("causal", line, cell)
+    return new_shell()
 
 
 def test_words_keep_expressions_whole():
@@ -137,31 +121,6 @@ def test_errors_are_one_line(shell, line, message):
     with pytest.raises(UsageError, match=message) as error:
         causal(shell, line)
     assert "\n" not in str(error.value)
-
-
-@pytest.mark.parametrize(
-    "line, expected",
-    [
-        ("%causal d", {"direction", "demo"}),
-        ("r = %causal direction food nu", {"nutrients"}),
-        ("%causal direction food gut bin", {"bins=", "binning="}),
-        ("%causal orient expr skeleton order=a", {"auto", "avg"}),
-        ("%causal sweep orient expr skeleton check", {"checkpoint="}),
-        ("%%causal blocks fd", {"fdr="}),
-    ],
-)
-def test_tab_completes(shell, line, expected):
-    with provisionalcompleter():
-        found = list(shell.Completer.completions(line, len(line)))
-    assert {each.text for each in found} == expected
-
-
-def test_help_lists_subcommands_and_options(shell, capsys):
-    causal(shell, "")
-    causal(shell, "help blocks")
-    shown = capsys.readouterr().out
-    assert "%causal orient EXPRESSION SKELETON" in shown
-    assert "fdr=0.05" in shown
 
 
 def test_the_demo_finds_true_arrows_and_says_it_is_simulated(shell, capsys):

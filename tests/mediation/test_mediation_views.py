@@ -9,9 +9,9 @@ import pytest
 from planted import study
 
 import causalnb as cn
-from causalnb.jupyter.calls import Scope
 from causalnb.jupyter.magics import _run
 from causalnb.jupyter.panels import open_panel
+from causalnb.jupyter.scope import Scope
 
 ODD = "=<b>$x$</b>"
 
