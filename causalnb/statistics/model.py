@@ -4,7 +4,7 @@ import json
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -27,19 +27,30 @@ class Model:
     ranges: dict[str, tuple[float, float]]
     layers: tuple[np.ndarray, ...]  # input × unit, with the biases as the last row
 
-    def _inputs(self, features: Features) -> np.ndarray:
-        if set(features) != set(self.ranges):
-            odd = sorted(set(features) ^ set(self.ranges))
-            raise ValueError(f"the model was trained on other features; train it again: {odd}")
-        inputs = np.array(np.broadcast_arrays(*(features[name] for name in self.ranges)), float)
-        return np.asarray(np.moveaxis(inputs, 0, -1).clip(*np.array(list(self.ranges.values())).T))
+    @cached_property
+    def _limits(self) -> np.ndarray:
+        return np.array(list(self.ranges.values())).T
 
-    def log_odds(self, features: Features) -> np.ndarray:
-        """The log odds of each case."""
-        values = self._inputs(features)
+    def _table(self, features: Features) -> tuple[list[str], np.ndarray]:
+        names = list(self.ranges if features.keys() == self.ranges.keys() else features)
+        return names, np.stack(np.broadcast_arrays(*(features[name] for name in names)), axis=-1)
+
+    def _inputs(self, names: Sequence[str], table: np.ndarray) -> np.ndarray:
+        if list(names) != list(self.ranges):
+            odd = sorted(set(names) ^ set(self.ranges))
+            raise ValueError(f"the model was trained on other features; train it again: {odd}")
+        return np.asarray(table.clip(*self._limits))
+
+    def log_odds_of(self, names: Sequence[str], table: np.ndarray) -> np.ndarray:
+        """The log odds of each case, from a table whose last axis has these features in order."""
+        values = self._inputs(names, table)
         for depth, layer in enumerate(self.layers):
             values = (np.maximum(values, 0) if depth else values) @ layer[:-1] + layer[-1]
         return values[..., 0]
+
+    def log_odds(self, features: Features) -> np.ndarray:
+        """The log odds of each case."""
+        return self.log_odds_of(*self._table(features))
 
     def chance(self, features: Features) -> np.ndarray:
         """The probability of each case."""
@@ -48,7 +59,7 @@ class Model:
     def terms(self, features: Features) -> dict[str, np.ndarray]:
         """What each feature adds to the log odds of a logistic regression."""
         [layer] = self.layers
-        products = self._inputs(features) * layer[:-1, 0]
+        products = self._inputs(*self._table(features)) * layer[:-1, 0]
         return dict(zip(self.ranges, np.moveaxis(products, -1, 0), strict=True))
 
     def write(self, path: Path) -> None:
@@ -86,8 +97,9 @@ def train(
     weights: np.ndarray | None = None,
     *,
     penalty: float = 1.0,
-    hidden: Sequence[int] = (),
+    hidden: Sequence[int] | int = (),
     mirrored: bool = False,
+    members: int = 1,
     noise: float = 0.0,
     draws: int = 200_000,
     seed: int = 0,
@@ -97,7 +109,8 @@ def train(
     A `mirrored` regression is for features that change sign with the label's meaning, as when
     cause and effect are swapped: so do its log odds. With the widths of `hidden` layers it is a
     network, which is shown `draws` cases by their weights, each blurred by up to `noise` standard
-    deviations; its labels may also be chances.
+    deviations; its labels may also be chances. The mean of several `members` of one hidden layer
+    is one wider network.
     """
     from sklearn.linear_model import LogisticRegression
 
@@ -112,8 +125,11 @@ def train(
     centre, scale = used.mean(axis=0) * (not mirrored), used.std(axis=0) + 1e-6
     inputs = ((inputs.clip(low, high) - centre) / scale).astype(inputs.dtype)
     if hidden:
-        fitted = _network(inputs, labels, weights, hidden, penalty, noise, draws, seed)
-        parts = fitted.coefs_, fitted.intercepts_
+        nets = [
+            _network(inputs, labels, weights, hidden, penalty, noise, draws, seed + member)
+            for member in range(members)
+        ]
+        parts = (nets[0].coefs_, nets[0].intercepts_) if members == 1 else _side_by_side(nets)
     else:
         fitted = LogisticRegression(C=1 / penalty, fit_intercept=not mirrored, max_iter=1000)
         fitted.fit(inputs, labels > 0.5, sample_weight=weights)
@@ -125,11 +141,17 @@ def train(
     return Model(ranges, (first, *later))
 
 
+def _side_by_side(nets: list[Any]) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    into, out = zip(*(net.coefs_ for net in nets), strict=True)
+    within, last = zip(*(net.intercepts_ for net in nets), strict=True)
+    return [np.hstack(into), np.vstack(out) / len(nets)], [np.hstack(within), np.mean(last, axis=0)]
+
+
 def _network(
     inputs: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
-    hidden: Sequence[int],
+    hidden: Sequence[int] | int,
     penalty: float,
     noise: float,
     draws: int,

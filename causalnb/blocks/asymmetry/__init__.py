@@ -17,8 +17,10 @@ from causalnb.blocks.asymmetry.scalar import Curve, scalar_scores
 from causalnb.blocks.columns import Links, most_relevant
 from causalnb.blocks.sample import Sample
 
+Names = tuple[str, ...]
 MAX_COLUMNS = 40
 MAX_ROWS = 500
+_OF_SEVERAL = ("low, columns", "high, columns")
 _SECOND_ORDER = {
     "within": linear.within_block,
     "conditioning": linear.explained_correlation,
@@ -81,39 +83,64 @@ def _variable_pairs(
     }
 
 
-def asymmetry_scores(x: Stack, y: Stack) -> tuple[list[str], np.ndarray]:
+class _Both:
+    """The scores of x → y and of y → x, as they are gathered."""
+
+    def __init__(self) -> None:
+        self._ways: tuple[Scores, Scores] = {}, {}
+
+    def add(self, way: int, measure: str, scores: Scores, suffix: str) -> None:
+        self._ways[way].update({f"{measure}{name}, {suffix}": v for name, v in scores.items()})
+
+    def add_columns(self, way: int, columns: np.ndarray, relevance: np.ndarray) -> None:
+        self.add(way, "", marginal_scores(columns, relevance), "columns")
+        sizes = np.log(np.broadcast_to(columns.shape[1:], (len(columns), 2)))
+        self.add(way, "size/", {"columns": sizes[:, 0], "rows": sizes[:, 1]}, "log")
+
+    def add_pairs(self, pairs: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]) -> None:
+        ends = np.stack([np.hstack([pair[end] for pair in pairs.values()]) for end in (0, 1)])
+        scalar = scalar_scores(Curve(ends, ends[::-1]))
+        table, start = np.stack(list(scalar.values())), 0
+        for origin, (_, _, weights) in pairs.items():
+            means = weighted(table[..., start : (start := start + weights.shape[1])], weights)
+            mirrored = {"onward": "back", "back": "onward"}.get(origin, origin)
+            for way, suffix in enumerate((origin, mirrored)):
+                self.add(way, "", dict(zip(scalar, means[:, way], strict=True)), suffix)
+
+    def table(self) -> tuple[Names, np.ndarray]:
+        names = tuple(self._ways[0])
+        values = np.array([[scores[name] for name in names] for scores in self._ways])
+        return names, values.transpose(2, 0, 1)
+
+
+def column_scores(x: np.ndarray, y: np.ndarray) -> tuple[Names, np.ndarray]:
+    """Those of the `asymmetry_scores` that two single columns have, from resample × 1 × sample."""
+    both, whole = _Both(), np.ones((len(x), 1))
+    for way, columns in enumerate((x, y)):
+        both.add_columns(way, columns, whole)
+    both.add_pairs({"columns": (x, y, whole)})
+    names, values = both.table()
+    kept = [k for k, name in enumerate(names) if not name.endswith(_OF_SEVERAL)]
+    return tuple(names[k] for k in kept), values[..., kept]
+
+
+def asymmetry_scores(x: Stack, y: Stack) -> tuple[Names, np.ndarray]:
     """The scores' names, and their values as resample × (x → y, y → x) × score."""
-    both: tuple[Scores, Scores] = {}, {}
-
-    def add(way: int, measure: str, scores: Scores, suffix: str) -> None:
-        both[way].update({f"{measure}{name}, {suffix}": value for name, value in scores.items()})
-
+    both, count = _Both(), len(x.raw)
     # Both forms of the data go through the algebra as one stack: half the calls.
-    count = len(x.raw)
     blocks = [Spectrum.of(np.concatenate([stack.scores, stack.values])) for stack in (x, y)]
     fits, sides = [Fit.of(*blocks), Fit.of(*blocks[::-1])], linear.canonical(*blocks)
     for way, fit in enumerate(fits):
         found = {measure: scores_of(fit) for measure, scores_of in _SECOND_ORDER.items()}
         for measure, scores in (found | {"alignment": linear.alignment(sides[way])}).items():
             for form, half in (("scores", slice(count)), ("values", slice(count, None))):
-                add(way, f"{measure}/", {name: each[half] for name, each in scores.items()}, form)
+                both.add(way, f"{measure}/", {name: v[half] for name, v in scores.items()}, form)
     fits, sides = [_from(count, fit) for fit in fits], [_from(count, side) for side in sides]
     links = _association(x.scores, y.scores)
     for way, (stack, fit) in enumerate(zip((x, y), fits, strict=True)):
-        add(way, "non-gaussian/", linear.non_gaussianity(fit), "values")
-        add(way, "", marginal_scores(stack.raw, links.max(axis=2 - way)), "columns")
-        sizes = np.log(np.broadcast_to(stack.raw.shape[1:], (len(links), 2)))
-        add(way, "size/", {"columns": sizes[:, 0], "rows": sizes[:, 1]}, "log")
-    pairs = _variable_pairs(x, y, fits, sides, links)
-    ends = np.stack([np.hstack([pair[end] for pair in pairs.values()]) for end in (0, 1)])
-    scalar = scalar_scores(Curve(ends, ends[::-1]))
-    table, start = np.stack(list(scalar.values())), 0
-    for origin, (_, _, weights) in pairs.items():
-        means = weighted(table[..., start : (start := start + weights.shape[1])], weights)
-        mirrored = {"onward": "back", "back": "onward"}.get(origin, origin)
-        for way, suffix in enumerate((origin, mirrored)):
-            add(way, "", dict(zip(scalar, means[:, way], strict=True)), suffix)
+        both.add(way, "non-gaussian/", linear.non_gaussianity(fit), "values")
+        both.add_columns(way, stack.raw, links.max(axis=2 - way))
+    both.add_pairs(_variable_pairs(x, y, fits, sides, links))
     for way, scores in enumerate(screening(x.nearby, y.nearby)):
-        add(way, "screening/", scores, "links")
-    names = list(both[0])
-    return names, np.array([[scores[name] for name in names] for scores in both]).transpose(2, 0, 1)
+        both.add(way, "screening/", scores, "links")
+    return both.table()

@@ -1,21 +1,26 @@
 """The default method: asymmetry scores on resamples, weighed by calibrated models."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from causalnb.blocks.asymmetry import MAX_ROWS, asymmetry_scores, stacks
+from causalnb.blocks.asymmetry import MAX_ROWS, Names, asymmetry_scores, column_scores, stacks
+from causalnb.blocks.asymmetry.arrays import unit
 from causalnb.blocks.columns import Links
-from causalnb.blocks.pair.model import PairModels, both_orders
+from causalnb.blocks.pair.model import RELATION, TILT, PairModels
 from causalnb.blocks.sample import RESAMPLES, Sample
 from causalnb.blocks.score import DirectionScore, agreement, bounded, instability
 from causalnb.runtime.stages import stage
 from causalnb.statistics.resampling import resamples
 
-LEAST_RELATION = 1.0  # the log odds that an arrow needs from the relation itself
-_MAYBE_HIDDEN, _LIKELY_HIDDEN = 0.35, 0.8  # above the first no arrow; above the second, said so
+#: The log odds (75%) that an arrow needs from the relation itself. From here on the relation alone
+#: is right on 19 of 20 training pairs, out of fold.
+LEAST_RELATION = 1.1
+_MAYBE_HIDDEN, _LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
 _MANY_SAMPLES = 300
+_MOST_TILT = 1.4  # log odds: 80%
 HIDDEN_CAUSE = "a common cause that was not measured could give the same picture"
 LOOKS = "looks of the columns"
 MEASURES = {
@@ -34,10 +39,12 @@ MEASURES = {
 
 
 @stage
-def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[list[str], np.ndarray]:
+def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[Names, np.ndarray]:
     """The names of the asymmetry scores, and their values as resample × order × score."""
     count = RESAMPLES if sample.n < _MANY_SAMPLES else RESAMPLES // 2  # large resamples differ less
     rows = resamples(sample.n, sample.subjects, count, MAX_ROWS, np.random.default_rng(seed))
+    if sample.column_pairs == 1:
+        return column_scores(*(unit(block.raw[rows].mT) for block in sample.blocks))
     return asymmetry_scores(*stacks(sample, strongest, rows))
 
 
@@ -45,19 +52,19 @@ class Shape(NamedTuple):
     """What bears on an arrow besides the scores."""
 
     rows: int
-    single: bool  # each block is one column
+    kind: str  # of the models
     two_groups: tuple[bool, ...]  # whether each block is one column of two values
     overlap: bool  # a column is in both blocks
 
 
-def weigh(models: PairModels, names: list[str], scores: np.ndarray, shape: Shape) -> DirectionScore:
+def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) -> DirectionScore:
     """What the models make of one pair's scores."""
-    rows, single, two_groups, overlap = shape
+    rows, _, two_groups, overlap = shape
     terms = models.calibration.terms(models.evidence(names, scores))
-    resampled, relation = terms["relation"] + terms["tilt"], float(terms["relation"].mean())
+    own_part, tilt = (np.add(*(terms[name] for name in some)) for some in (RELATION, TILT))
+    tilt = _MOST_TILT * np.tanh(tilt / _MOST_TILT)
+    resampled, relation = own_part + tilt, float(own_part.mean())
     total = float(resampled.mean())
-    if single:
-        resampled = models.single_columns.log_odds({"log odds": resampled})
     score = round(float(bounded(resampled.mean())), 8) + 0.0
     stability, hidden_cause = (
         agreement(score, resampled),
@@ -79,7 +86,7 @@ def weigh(models: PairModels, names: list[str], scores: np.ndarray, shape: Shape
     elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not (hidden or into_groups):
         remedy = "more samples or a stated design could settle it"
     measures = _measures(models, names, scores.mean(axis=0), relation)
-    measures[LOOKS] = (float(terms["tilt"].mean()),) * 2
+    measures[LOOKS] = (float(tilt.mean()),) * 2
     shrink = score / (total or 1)
     return DirectionScore(
         score,
@@ -98,21 +105,27 @@ def weigh(models: PairModels, names: list[str], scores: np.ndarray, shape: Shape
     )
 
 
+@cache
+def _switches(names: Names) -> np.ndarray:
+    """Which scores are on: for each measure alone, for all but each, and for all."""
+    kinds = [name.partition("/")[0] for name in names]
+    own = np.array([np.isin(kinds, some) for some in MEASURES.values()])
+    return np.vstack([own, ~own, np.ones_like(own[0])])[:, None]
+
+
 def _measures(
-    models: PairModels, names: list[str], scores: np.ndarray, total: float
+    models: PairModels, names: Names, scores: np.ndarray, total: float
 ) -> dict[str, tuple[float, float]]:
     """Each measure's log odds on its own, and its share of the relation's.
 
     A measure is switched off by making it the same both ways. Its share is the mean of what it
     gives alone and what the rest lose without it, scaled so that the shares sum to the total.
     """
-    kinds = np.array([name.partition("/")[0] for name in names])
-    own = np.array([np.isin(kinds, some) for some in MEASURES.values()])
-    switched_on = np.vstack([own, ~own, np.ones_like(own[0])])[:, None]
-    odds = np.subtract(
-        *both_orders(models.relation, names, np.where(switched_on, scores, scores.mean(axis=0)))
+    switched_on = _switches(names)
+    terms = models.calibration.terms(
+        models.evidence(names, np.where(switched_on, scores, scores.mean(axis=0)))
     )
-    odds = models.calibration.terms({"relation": odds, "tilt": 0.0})["relation"]
+    odds = np.add(*(terms[name] for name in RELATION))
     alone, without = odds[:-1].reshape(2, -1)
     shares = (alone + odds[-1] - without) / 2
     shares += (total - shares.sum()) * np.abs(shares) / (np.abs(shares).sum() + 1e-12)

@@ -10,7 +10,7 @@ import pandas as pd
 from causalnb.blocks.columns import Links, links, share_a_column
 from causalnb.blocks.dependence import column_p_values, dependence_p_value
 from causalnb.blocks.pair.default import Shape, resampled_scores, weigh
-from causalnb.blocks.pair.model import shipped_models
+from causalnb.blocks.pair.model import KINDS, shipped_models
 from causalnb.blocks.pair.points import summaries
 from causalnb.blocks.published.rules import rule_score, sokolovska_scores
 from causalnb.blocks.sample import Cleaned, Sample
@@ -57,13 +57,14 @@ def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
     )
     given = cleaned.study.blocks[x.name], cleaned.study.blocks[y.name]
     two_groups = tuple(len(b.columns) == 1 and len(np.unique(b.raw)) == 2 for b in (x, y))
+    kind = KINDS[sample.column_pairs == 1]
     return Pair(
         replace(sample, steps=tested.steps),
         strongest,
         dependence_p_value(tested, p_values),
         float(np.sqrt(max(squared, 0))),
         columns,
-        Shape(sample.n, sample.column_pairs == 1, two_groups, share_a_column(*given, columns)),
+        Shape(sample.n, kind, two_groups, share_a_column(*given, columns)),
     )
 
 
@@ -79,7 +80,7 @@ def scores_of(pairs: Sequence[Pair], options: Mapping[str, Any], seed: int) -> l
 
 def _default_score(pair: Pair, seed: int) -> DirectionScore:
     names, scores = resampled_scores(pair.sample, pair.links, seed)
-    return weigh(shipped_models(), names, scores, pair.shape)
+    return weigh(shipped_models(pair.shape.kind), names, scores, pair.shape)
 
 
 def p_text(p_value: float) -> str:
