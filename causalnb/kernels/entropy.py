@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from causalnb.kernels.jit import exact_kernel, kernel
+from causalnb.kernels.jit import exact_kernel, filling, kernel
 
 EMPIRICAL, MILLER_MADOW, SCHURMANN_GRASSBERGER, SHRINKAGE = range(4)
 UNIT = 2.0**-56
@@ -209,10 +209,17 @@ def place(block: np.ndarray, xs: np.ndarray, ys: np.ndarray, matrix: np.ndarray)
                     matrix[ys[j], xs[i]] = block[i, j]
 
 
-@kernel
 def triple_correlations(scores: np.ndarray, triples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Correlations xy, xz and yz of roughly standard `scores` over each triple's complete rows."""
     out, used = np.zeros((len(triples), 3)), np.zeros(len(triples), np.int32)
+    _correlations(scores, triples, out, used)
+    return out, used
+
+
+@filling
+def _correlations(
+    scores: np.ndarray, triples: np.ndarray, out: np.ndarray, used: np.ndarray
+) -> None:
     for t in range(len(triples)):
         x, y, z = triples[t, 0], triples[t, 1], triples[t, 2]
         n = sx = sy = sz = xx = yy = zz = xy = xz = yz = 0.0
@@ -233,4 +240,3 @@ def triple_correlations(scores: np.ndarray, triples: np.ndarray) -> tuple[np.nda
             out[t, 0] = (xy - sx * sy / n) * xx * yy
             out[t, 1] = (xz - sx * sz / n) * xx * zz
             out[t, 2] = (yz - sy * sz / n) * yy * zz
-    return out, used

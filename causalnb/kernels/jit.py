@@ -32,3 +32,6 @@ kernel = _compiler(fastmath=_FASTMATH)
 exact_kernel = _compiler()
 #: For small helpers of a kernel's inner loop.
 inline = _compiler(fastmath=_FASTMATH, inline="always")
+#: For kernels that make no array, and fill those of their caller. Without numba's allocator and
+#: its counting of references they compile in half the time, which a first answer waits for.
+filling = _compiler(fastmath=_FASTMATH, _nrt=False)

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from causalnb.kernels.jit import kernel
+from causalnb.kernels.jit import filling
 
 RIDGE = 2e-5  # keeps collinear genes apart
 
 
-@kernel
+@filling
 def regress(
     gram: np.ndarray,
     gene: int,
@@ -88,7 +88,17 @@ def regress(
     return -math.log(left * cost)
 
 
-@kernel
+def scratch(regulators: int, width: int, most: int) -> tuple[np.ndarray, ...]:
+    """The last arguments of `sweep`, for `width` slots and at most `most` parents.
+
+    An event is a gene that lists the regulator, or -1 - slot for a candidate of its own.
+    """
+    work, parents = np.zeros((most + 4, max(width, most))), np.zeros(most, np.int64)
+    places, changes = np.zeros((2, regulators + width + 1))
+    return work, parents, np.zeros(width), places, changes, np.zeros(len(places), np.int64)
+
+
+@filling
 def sweep(
     gram: np.ndarray,
     slots: np.ndarray,
@@ -96,13 +106,18 @@ def sweep(
     sizes: np.ndarray,
     listed_starts: np.ndarray,
     listed: np.ndarray,
-    most: int,
     weight: float,
     notable: float,
     draws: np.ndarray,
     keys: np.ndarray,
     fits: np.ndarray,
     shares: np.ndarray,
+    work: np.ndarray,
+    parents: np.ndarray,
+    trial: np.ndarray,
+    places: np.ndarray,
+    changes: np.ndarray,
+    events: np.ndarray,
 ) -> None:
     """Draw a new place in the order for each regulator, given the places of all the others.
 
@@ -112,13 +127,6 @@ def sweep(
     share can change a fit, so few regressions are redone. NaN in `fits` marks one not yet done.
     """
     width = slots.shape[1]
-    work, parents, trial = (
-        np.zeros((most + 4, max(width, most))),
-        np.zeros(most, np.int64),
-        np.zeros(width),
-    )
-    places, changes = np.zeros(gram.shape[1] + width + 1), np.zeros(gram.shape[1] + width + 1)
-    events = np.zeros(len(places), np.int64)  # a listing gene, or -1 - slot for an own candidate
     for g in range(len(fits)):
         if math.isnan(fits[g]):
             fits[g] = regress(
@@ -195,7 +203,6 @@ def sweep(
                 )
 
 
-@kernel
 def implied(
     order: np.ndarray,
     parents: np.ndarray,
@@ -209,18 +216,25 @@ def implied(
     Gene g is `weights[g]` times its `parents[g]`, plus noise of variance `left[g]`.
     """
     out = np.zeros((len(order), last - first), np.float32)
-    for g in range(first, last):
-        out[g, g - first] = 1
-    for g in order[::-1]:  # how much of each gene's noise reaches the chosen ones
+    np.fill_diagonal(out[first:last], 1)
+    _pass_on(order, parents, weights, left, out)
+    return out
+
+
+@filling
+def _pass_on(
+    order: np.ndarray, parents: np.ndarray, weights: np.ndarray, left: np.ndarray, out: np.ndarray
+) -> None:
+    for place in range(len(order)):  # how much of each gene's noise reaches the chosen ones
+        g = order[len(order) - 1 - place]
         for m in range(parents.shape[1]):
             if weights[g, m] != 0:
-                for c in range(last - first):
+                for c in range(out.shape[1]):
                     out[parents[g, m], c] += weights[g, m] * out[g, c]
     for g in order:
-        for c in range(last - first):
+        for c in range(out.shape[1]):
             out[g, c] *= left[g]
         for m in range(parents.shape[1]):
             if weights[g, m] != 0:
-                for c in range(last - first):
+                for c in range(out.shape[1]):
                     out[g, c] += weights[g, m] * out[parents[g, m], c]
-    return out

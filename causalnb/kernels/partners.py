@@ -4,22 +4,24 @@ import math
 
 import numpy as np
 
-from causalnb.kernels.jit import inline, kernel
+from causalnb.kernels.jit import filling, inline
 
 
-@kernel
 def row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The inner product of each pair of rows."""
-    out = np.zeros(len(at), np.float32)
+    _row_products(rows, at, other, out := np.zeros(len(at), np.float32))
+    return out
+
+
+@filling
+def _row_products(rows: np.ndarray, at: np.ndarray, other: np.ndarray, out: np.ndarray) -> None:
     for h in range(len(at)):
         v, u, total = at[h], other[h], np.float32(0)
         for i in range(rows.shape[1]):
             total += rows[v, i] * rows[u, i]
         out[h] = total
-    return out
 
 
-@kernel
 def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndarray) -> np.ndarray:
     """How each target follows a curve of its source: the variance left, the share that the curve
     gains over a line, the skew of what is left, its size against the source and its square,
@@ -27,8 +29,21 @@ def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndar
 
     `curves[g]` holds four orthonormal functions of gene g's standardised `values`.
     """
+    out = np.zeros((len(at), 7), np.float32)
+    _bends(values, curves, at, other, np.zeros(values.shape[1], np.float32), out)
+    return out
+
+
+@filling
+def _bends(
+    values: np.ndarray,
+    curves: np.ndarray,
+    at: np.ndarray,
+    other: np.ndarray,
+    rest: np.ndarray,
+    out: np.ndarray,
+) -> None:
     n = values.shape[1]
-    out, rest = np.zeros((len(at), 7), np.float32), np.zeros(n, np.float32)
     zero, per_row = np.float32(0), np.float32(1 / n)
     for h in range(len(at)):
         v, u = at[h], other[h]
@@ -50,7 +65,6 @@ def bends(values: np.ndarray, curves: np.ndarray, at: np.ndarray, other: np.ndar
         out[h, 0], out[h, 1] = left, (b * b + c * c + d * d) / left
         out[h, 2], out[h, 3], out[h, 4] = cube / (spread * left), rising / spread, bowed / spread
         out[h, 5], out[h, 6] = b / math.sqrt(left), (c if a > 0 else -c) / math.sqrt(left)
-    return out
 
 
 @inline
@@ -63,7 +77,7 @@ def _correlation(gram: np.ndarray, scores: np.ndarray, a: int, b: int) -> float:
     return 0.999 * total / scores.shape[1]
 
 
-@kernel
+@filling
 def triples(
     gram: np.ndarray,
     scores: np.ndarray,
@@ -77,20 +91,21 @@ def triples(
     samples: float,
     first: int,
     last: int,
-) -> np.ndarray:
+    out: np.ndarray,
+) -> None:
     """For each half-edge u - v at genes `first` to `last`: sums over v's weighted `partners` w.
 
     `partners` are half-edges at v, `r` is the correlation along each half-edge and `chance` the
-    present belief in its arrow. The columns are: the log-odds for u → v ← w; the evidence that v
+    present belief in its arrow. The 8 columns of `out`, zeros at first, get: the log-odds for
+    u → v ← w; the evidence that v
     separates u from w; the summed and the largest share of u - v that w explains; how well u
     follows w as v would have it; how much closer w is to v than to u; the belief in w → u; and
     that in u → w.
     """
     n = samples
-    out = np.zeros((starts[last] - starts[first], 8), np.float32)
     for v in range(first, last):
         for h in range(starts[v], starts[v + 1]):
-            u, a, row = other[h], 0.999 * r[h], h - starts[first]
+            u, a = other[h], 0.999 * r[h]
             odds, total, norm = 1.0, 0.1, 1e-4
             for m in range(partners.shape[1]):
                 weight, w = weights[v, m], other[partners[v, m]]
@@ -108,15 +123,14 @@ def triples(
                 odds *= 1 - apart + apart * math.exp(ratio)
                 given_w = (a - b * c) ** 2 / ((1 - b * b) * (1 - c * c))
                 explained = weight * max(-1.0, (a * a - given_w) / (a * a + 2 / n))
-                out[row, 1] -= apart * ratio
-                out[row, 2] += explained
-                out[row, 3] = max(out[row, 3], explained)
-                out[row, 4] += weight * b * (c if a > 0 else -c)
-                out[row, 5] += weight * (abs(b) - abs(c))
-                out[row, 6] += weight * into
-                out[row, 7] += weight * back
+                out[h, 1] -= apart * ratio
+                out[h, 2] += explained
+                out[h, 3] = max(out[h, 3], explained)
+                out[h, 4] += weight * b * (c if a > 0 else -c)
+                out[h, 5] += weight * (abs(b) - abs(c))
+                out[h, 6] += weight * into
+                out[h, 7] += weight * back
                 total, norm = total + weight, norm + (weight * b) ** 2
-            out[row, 0] = math.log(odds)
-            out[row, 4] *= math.sqrt(n / norm)
-            out[row, 5] *= 10 / total
-    return out
+            out[h, 0] = math.log(odds)
+            out[h, 4] *= math.sqrt(n / norm)
+            out[h, 5] *= 10 / total

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from causalnb.kernels.jit import kernel
+from causalnb.kernels.jit import filling, kernel
 
 
-@kernel
 def largest(values: np.ndarray, count: int) -> np.ndarray:
     """Where the `count` largest of each row are, the largest first; ties fall to the first."""
-    count = min(count, values.shape[1])
-    best, kept = np.zeros((len(values), count), np.int64), np.zeros(count)
+    best = np.zeros((len(values), min(count, values.shape[1])), np.int64)
+    _largest(values, best, np.zeros(best.shape[1]))
+    return best
+
+
+@filling
+def _largest(values: np.ndarray, best: np.ndarray, kept: np.ndarray) -> None:
+    count = len(kept)
     for row in range(len(values)):
         for column in range(values.shape[1]):
             value, place = values[row, column], min(column, count - 1)
@@ -19,7 +24,6 @@ def largest(values: np.ndarray, count: int) -> np.ndarray:
                 kept[place], best[row, place] = kept[place - 1], best[row, place - 1]
                 place -= 1
             kept[place], best[row, place] = value, column
-    return best
 
 
 @kernel

@@ -163,9 +163,9 @@ def _triples(signal: Signal, links: Links, chance: np.ndarray, belief: np.ndarra
     halves, weights = np.zeros(shape, np.int64), np.zeros(shape)
     halves[links.at[kept], rank[kept]], weights[links.at[kept], rank[kept]] = kept, weight[kept]
     graph = links.starts, links.other, links.twin, r, chance, halves, weights
-    found = run_tasks(
-        lambda genes: triples(signal.gram, signal.scores, *graph, float(signal.samples), *genes),
-        spans(len(links.degree), 500),
-        local=True,
+    found = np.zeros((len(links), 8), np.float32)
+    shared = signal.gram, signal.scores, *graph, float(signal.samples)
+    run_tasks(
+        lambda genes: triples(*shared, *genes, found), spans(len(links.degree), 500), local=True
     )
-    return np.asarray(np.arcsinh(np.vstack(found).T))
+    return np.asarray(np.arcsinh(found.T))

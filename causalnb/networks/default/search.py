@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causalnb.kernels.orders import regress, sweep
+from causalnb.kernels.orders import regress, scratch, sweep
 from causalnb.networks.links import Links
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
@@ -65,7 +65,7 @@ def _blankets(
     width, most = gram.shape[1], most_parents(samples)
     everyone, keys = np.arange(width, dtype=np.int32), np.zeros(len(gram))
     factor = np.full(width, np.exp(2 * (np.log(width) + 1.5) / samples))
-    work, parents = np.zeros((most + 4, max(width, most))), np.zeros(most, np.int64)
+    work, parents, *_ = scratch(width, width, most)
     shares = np.zeros((rows[1] - rows[0], width))
     for row, gene in enumerate(range(*rows)):
         keys[gene] = 1
@@ -131,11 +131,12 @@ def _chain(seed: list[int], problem: Problem, samples: int) -> tuple[np.ndarray,
     keys = np.concatenate([rng.random(regulators), np.full(genes - regulators, 1.5)])
     problem = problem._replace(costs=np.exp(2 * problem.costs / samples))
     state = keys, np.full(genes, np.nan), np.zeros(problem.slots.shape)
+    room = scratch(regulators, problem.slots.shape[1], most_parents(samples))
     totals = np.zeros((3, *problem.slots.shape), np.float32)
     for step, temperature in enumerate(_TEMPERATURES):
         check_cancelled()
         weight, draws = samples / 2 / temperature, rng.random((regulators, 2))
-        sweep(*problem, most_parents(samples), weight, _NOTABLE / samples, draws, *state)
+        sweep(*problem, weight, _NOTABLE / samples, draws, *state, *room)
         if step >= len(_TEMPERATURES) - _KEPT_SWEEPS:
             shares = state[2].astype(np.float32)
             z2 = z_squared(np.abs(shares), samples)
