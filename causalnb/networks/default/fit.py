@@ -123,7 +123,9 @@ def _regressions(signal: Signal, links: Links, chosen: np.ndarray) -> tuple[np.n
 
 
 def _distances(
-    span: tuple[int, int], signal: Signal, dag: tuple[np.ndarray, ...]
+    span: tuple[int, int],
+    signal: Signal,
+    dag: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
     scores, columns = signal.scores, slice(*span)
     if span[1] <= signal.gram.shape[1]:
