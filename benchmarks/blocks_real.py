@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchmarks.harness import show
 from benchmarks.shares import share
+from causalnb.blocks.pair.default import LIKELY_HIDDEN
 from training.blocks import OUT_OF_FOLD
 from training.real_pairs import MULTIVARIATE, real_pairs
 
@@ -39,7 +40,7 @@ def _row(name: str, pairs: pd.DataFrame) -> dict[str, object]:
         "rows shuffled": share(pairs, "shuffled"),
         "arrows drawn": share(pairs, "arrow"),
         "arrows right": f"{arrows['right'].sum():.0f} of {len(arrows)}",
-        "hidden cause named": int((pairs["hidden"] > 0.8).sum()),
+        "hidden cause named": int((pairs["hidden"] > LIKELY_HIDDEN).sum()),
     }
 
 
@@ -72,7 +73,7 @@ def main() -> None:
                 "pairs": f"{name} ({len(part)})",
                 "false arrows": int(false.sum()),
                 "arrows": int(part["arrow"].sum()),
-                "hidden cause named": int((part["hidden"] > 0.8).sum()),
+                "hidden cause named": int((part["hidden"] > LIKELY_HIDDEN).sum()),
             }
             for name, part, false in (
                 ("confounded omics", confounded, confounded["arrow"]),

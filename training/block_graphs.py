@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from causalnb.blocks.graph.analysis import OPTIONS
+from causalnb.blocks.graph.carriers import carrier_features
 from causalnb.blocks.graph.edges import unshielded
-from causalnb.blocks.graph.features import carrier_features, collider_features, direct_features
+from causalnb.blocks.graph.features import collider_features, direct_features
 from causalnb.blocks.graph.skeleton import Tester, find_skeleton
 from causalnb.blocks.pair.options import load
 from causalnb.blocks.pair.verdict import examine, scores_of
@@ -50,7 +51,7 @@ def carrier_cases(seed: int) -> Cases:
     cleaned = load(blocks, None, None, DEFAULTS)
     if not all(test.dependent for test in find_skeleton(cleaned, DEFAULTS["fdr"]).values()):
         return []
-    return [carrier_features(Tester(cleaned), "root", ("a", "b")) | {"truth": carries or seed % 2}]
+    return [carrier_features(cleaned, "root", ("a", "b")) | {"truth": carries or seed % 2}]
 
 
 def write(name: str, parts: list[Cases], **how: bool) -> None:

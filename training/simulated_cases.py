@@ -43,6 +43,7 @@ def rooted_triple(seed: int) -> tuple[dict[str, np.ndarray], bool]:
     """A root and its effects a and b, and whether a carries the effect to b.
 
     Half of the time the root also acts on b directly, and each block may be measured with error.
+    A third of the blocks also have many columns that take no part.
     """
     rng = np.random.default_rng([11, seed])
     rows, family = (
@@ -65,6 +66,12 @@ def rooted_triple(seed: int) -> tuple[dict[str, np.ndarray], bool]:
     a, b = (
         standardise(block)
         + rng.uniform(0, 1) * (rng.random() < 0.5) * rng.standard_normal(block.shape)
+        for block in (a, b)
+    )
+    a, b = (
+        np.hstack([block, root_block(rng, rows, rng.integers(10, 150), family)])
+        if rng.random() < 1 / 3
+        else block
         for block in (a, b)
     )
     return {"root": root, "a": a, "b": b}, carries

@@ -56,6 +56,11 @@ class ScaledBlock:
         """How far each normal score is from the middle."""
         return self._adjusted(np.abs(self._ranked).round(10))
 
+    def only(self, kept: np.ndarray) -> "ScaledBlock":
+        """The columns at these positions."""
+        raw, values, plain = (each[:, kept] for each in (self.raw, self.values, self.unadjusted))
+        return replace(self, raw=raw, values=values, columns=self.columns[kept], unadjusted=plain)
+
     def _adjusted(self, columns: np.ndarray) -> np.ndarray:
         columns = standardise(columns)
         if self.design is None:

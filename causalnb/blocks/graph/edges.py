@@ -5,33 +5,39 @@ from dataclasses import dataclass, replace
 from itertools import combinations, compress, product
 from math import isnan, nan
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from causalnb.blocks.graph import wording
+from causalnb.blocks.graph.carriers import carrier_features
 from causalnb.blocks.graph.features import (
     Triple,
-    carrier_features,
     collider_features,
     direct_features,
     model,
 )
 from causalnb.blocks.graph.known import Known
 from causalnb.blocks.graph.orientation import KNOWN, Ancestry, beliefs
-from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Link, PairTest, Tester
+from causalnb.blocks.graph.skeleton import (
+    CLEARLY_UNLINKED,
+    MOSTLY_EXPLAINED,
+    SURELY_DEPENDENT,
+    Link,
+    PairTest,
+    Tester,
+)
 from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
-from causalnb.blocks.pair.verdict import chance_text
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
 from causalnb.runtime.stages import stage
 
 DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
-_DOUBTED = 0.3  # what is left of an asymmetry that is too doubtful to give an arrow by itself
-_SURELY_DEPENDENT, _CLEARLY_UNLINKED = 1e-4, 0.05  # p-values
+_DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
-_MAYBE_HIDDEN = 0.3  # from this chance of a hidden common cause on, structure gives no arrow
+_MAYBE_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,14 @@ class Edge:
     barred: bool = False  # only what the user knows can give it a direction
 
 
+class Ground(NamedTuple):
+    """One reason for a link's direction."""
+
+    odds: float
+    kind: str
+    words: str
+
+
 def unresolved(tests: Mapping[Link, PairTest], names: Sequence[str]) -> list[Link]:
     """Explained links that stay, undirected, because the explanation cannot be trusted.
 
@@ -59,7 +73,7 @@ def unresolved(tests: Mapping[Link, PairTest], names: Sequence[str]) -> list[Lin
     restored = [link for link, test in tests.items() if test.untestable]
     for link in sorted(tests, key=lambda k: (not tests[k].direct, tests[k].conditional)):
         first, second = (part[name] for name in link)
-        if (tests[link].direct or tests[link].marginal < _SURELY_DEPENDENT) and first != second:
+        if (tests[link].direct or tests[link].marginal < SURELY_DEPENDENT) and first != second:
             part = {name: first if old == second else old for name, old in part.items()}
             if not (tests[link].direct or tests[link].untestable):
                 restored.append(link)
@@ -74,7 +88,7 @@ def unshielded(
     for (i, first), (j, second) in combinations(enumerate(links), 2):
         if (shared := set(first) & set(second)) and sound >= {first, second}:
             a, b = sorted(set(first) ^ set(second))
-            if (a, b) not in links and tests[a, b].p_value > _CLEARLY_UNLINKED:
+            if (a, b) not in links and tests[a, b].p_value > CLEARLY_UNLINKED:
                 triples.append(Triple(i, j, shared.pop(), (a, b)))
     return triples
 
@@ -110,7 +124,7 @@ def _carriers(
             and tester.can_test(root, *link)
         ):
             found[link][root] = float(
-                model("carrier").log_odds(carrier_features(tester, root, link))
+                model("carrier").log_odds(carrier_features(cleaned, root, link))
             )
     return found
 
@@ -134,12 +148,12 @@ def weigh_edges(
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
     ]
     (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
-    trust = np.array([_DOUBTED if score.doubt else 1.0 for score in scores.values()])
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
     fixed = KNOWN * np.array([known.sign(link) for link in links])
 
     def odds(own: list[float], colliders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return beliefs(links, np.where(fixed, fixed, trust * own + design), triples, colliders)
+        alone = [_trusted(score, each) for score, each in zip(scores.values(), own, strict=True)]
+        return beliefs(links, np.where(fixed, fixed, alone + design), triples, colliders)
 
     total, parts = odds([score.score for score in scores.values()], colliders)
     again = []
@@ -153,35 +167,25 @@ def weigh_edges(
         direct = float(model("direct").chance(direct_features(test, score.hidden_cause)))
         exists = 1.0 if known.requires(link) else min(0.99, direct)
         chance = exists * (1.0 if fixed[k] else float(expit(bounded(abs(total[k])))))
+        asymmetry = _trusted(score, score.score) if score.doubt else score.relation
         grounds = [
-            (way * design[k], DESIGN, wording.carried(source, target, carriers[link])),
+            Ground(way * design[k], DESIGN, wording.carried(source, target, carriers[link])),
             _best_triple(k, target, triples, way * parts),
-            (way * trust[k] * score.relation, ASYMMETRY, wording.asymmetry(source, target, score)),
+            Ground(way * asymmetry, ASYMMETRY, wording.asymmetry(source, target, score)),
         ]
-        grounds = sorted((each for each in grounds if each[0] > _WORTH_NAMING), reverse=True)
-        # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
-        doubted = hidden[k] and not score.is_arrow(least)
-        doubted &= way * design[k] <= _WORTH_NAMING
-        barred = score.overlap or doubted
-        opposed = way * score.score < 0 and score.is_arrow(least)
-        edge = Edge(source, target, False, chance, float(np.mean([run[k] for run in again])), "")
-        sound_link = test.direct and not (barred or opposed)
-        if chance >= least and grounds and sound_link:
-            said = [words for _, _, words in grounds]
-            said += [wording.OPEN_ALONE] * (not score.is_arrow(least))
-            edge = replace(edge, directed=True, evidence=" ".join(said), ground=grounds[0][1])
-        elif grounds and grounds[0][1] == DESIGN and sound_link:
-            doubt = f"{source} → {target} has a chance of only {chance_text(chance)}"
-            remedy = "more samples or a stated order could settle it"
-            edge = replace(edge, evidence=f"{wording.undecided(doubt, remedy)} {grounds[0][2]}")
-        else:
-            why = _why_undecided(test, score, opposed, doubted and chance >= least)
-            edge = replace(edge, evidence=why)
-        edge = _with_knowledge(replace(edge, exists=exists, barred=not sound_link), known, score)
+        stability = float(np.mean([run[k] for run in again]))
+        edge = Edge(source, target, False, chance, stability, "", exists=exists)
+        edge = _with_knowledge(_decided(edge, grounds, test, score, hidden[k], least), known, score)
         if test.direct and test.left.share < MOSTLY_EXPLAINED:
             edge = replace(edge, evidence=f"{edge.evidence} {wording.mostly_explained(test)}")
         edges.append(edge)
     return acyclic(edges, known, least)
+
+
+def _trusted(score: DirectionScore, odds: float) -> float:
+    """What a graph takes from a pair's log odds: of a doubtful pair, a little of the relation."""
+    tilt = score.score - score.relation
+    return float(np.clip(odds - tilt, -_DOUBTED, _DOUBTED)) if score.doubt else odds
 
 
 def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Triple]) -> list[bool]:
@@ -202,9 +206,7 @@ def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Tri
     ]
 
 
-def _best_triple(
-    link: int, target: str, triples: Sequence[Triple], support: np.ndarray
-) -> tuple[float, str, str]:
+def _best_triple(link: int, target: str, triples: Sequence[Triple], support: np.ndarray) -> Ground:
     """What the triples add to a link's direction, and the one that adds most, in words."""
     backing = [
         (round(support[t, end], 6), -t)
@@ -213,20 +215,41 @@ def _best_triple(
         if triple[end] == link
     ]
     if not backing:
-        return 0.0, STRUCTURE, ""
+        return Ground(0.0, STRUCTURE, "")
     best, odds = -max(backing)[1], sum(part for part, _ in backing)
     if target == (triple := triples[best]).centre:
-        return odds, STRUCTURE, wording.collider(triple)
-    return odds, STRUCTURE, wording.runs_on(triple, target)
+        return Ground(odds, STRUCTURE, wording.collider(triple))
+    return Ground(odds, STRUCTURE, wording.runs_on(triple, target))
 
 
-def _why_undecided(test: PairTest, score: DirectionScore, opposed: bool, doubted: bool) -> str:
+def _decided(
+    edge: Edge,
+    offered: list[Ground],
+    test: PairTest,
+    score: DirectionScore,
+    hidden: bool,
+    least: float,
+) -> Edge:
+    """An undirected edge as an arrow with its grounds, or with the reason that it is none."""
+    grounds = sorted((each for each in offered if each.odds > _WORTH_NAMING), reverse=True)
+    kinds, sure, alone = [g.kind for g in grounds], edge.confidence >= least, score.is_arrow(least)
+    # Where the pair may have a hidden cause, a collider says only that the ends are no effects.
+    doubted = hidden and not alone and DESIGN not in kinds
+    opposed = alone and (score.score > 0) != (edge.source < edge.target)
+    barred = score.overlap or doubted or opposed or not test.direct
+    if sure and grounds and not barred:
+        said = [*(each.words for each in grounds), *[wording.OPEN_ALONE] * (not alone)]
+        return replace(edge, directed=True, evidence=" ".join(said), ground=kinds[0])
     if not test.direct:
-        return wording.unresolved(test)
-    if opposed and not doubted:
-        return wording.OPPOSED
-    doubt = HIDDEN_CAUSE if doubted else score.doubt or "the evidence on the direction is too weak"
-    return wording.undecided(doubt, score.remedy)
+        why = wording.unresolved(test)
+    elif opposed:
+        why = wording.OPPOSED
+    elif kinds[:1] == [DESIGN] and not barred:
+        why = f"{wording.unsure(edge.source, edge.target, edge.confidence)} {grounds[0].words}"
+    else:
+        doubt = HIDDEN_CAUSE if doubted and sure else score.doubt
+        why = wording.undecided(doubt or "the evidence on the direction is too weak", score.remedy)
+    return replace(edge, evidence=why, barred=barred)
 
 
 def _with_knowledge(edge: Edge, known: Known, score: DirectionScore) -> Edge:

@@ -24,14 +24,15 @@ def model(name: str) -> Model:
     return shipped(__package__, f"{name}.json")
 
 
-def _surprise(p_value: Any) -> Any:
+def surprise(p_value: Any) -> Any:
+    """A p-value on a scale on which the smallest ones differ little."""
     return np.log1p(-np.log(np.maximum(p_value, 1e-30)))
 
 
 def direct_features(test: PairTest, hidden_cause: float) -> dict[str, float]:
     """What bears on a link being direct. A small share left is the mark of a noisy mediator."""
     return {
-        "surprise of the hardest test": _surprise(test.p_value),
+        "surprise of the hardest test": surprise(test.p_value),
         "log of the share left": float(np.log(np.clip(test.left.share, 0.05, 1))),
         "chance of a hidden cause": hidden_cause,
     }
@@ -48,26 +49,7 @@ def collider_features(
     without, within = (tester.test(triple.ends, s) for s in (others, [*others, triple.centre]))
     chain = without.rows * tests[links[triple.first]].size * tests[links[triple.second]].size
     return {
-        "surprise without the centre": _surprise(without.p_values),
-        "surprise given the centre": _surprise(within.p_values),
+        "surprise without the centre": surprise(without.p_values),
+        "surprise given the centre": surprise(within.p_values),
         "dependence that a chain would show": np.full(1 + RESAMPLES, np.log1p(max(chain, 0))),
-    }
-
-
-def carrier_features(tester: Tester, root: str, link: Link) -> dict[str, float]:
-    """What bears on the first of two linked blocks carrying a root's effect to the second.
-
-    The carrier leaves less of the root's link to the other than the other leaves of its own. Each
-    feature changes sign with the order of the two.
-    """
-    ends = [(min(root, name), max(root, name)) for name in link]
-    first, second = (
-        tester.test(end, (other,)) for end, other in zip(ends, link[::-1], strict=True)
-    )
-    sizes = [max(tester.test(end, ()).size, 0.005) for end in ends]
-    return {
-        "difference in surprise given the other": _surprise(first.p_value)
-        - _surprise(second.p_value),
-        "log ratio of the links to the root": float(np.log(sizes[0] / sizes[1])),
-        "difference in the share left, by column": float(tester.carried(root, link).mean()),
     }

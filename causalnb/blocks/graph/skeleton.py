@@ -1,7 +1,7 @@
 """Which blocks are directly linked, and which unlinked pairs meet in a collider."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -22,7 +22,7 @@ _TRIED = (2, 1, 1)  # candidates for the first, second and third block that is h
 _UNTESTED = Dependence(0, 1, 1, np.zeros(1), np.zeros(1 + RESAMPLES))
 #: With less than this share of it left, a link is mostly explained.
 MOSTLY_EXPLAINED = 0.35
-_TRIOS = 12
+SURELY_DEPENDENT, CLEARLY_UNLINKED = 1e-4, 0.05  # p-values
 _CLEARLY_EXPLAINED = 0.2  # a p-value at which the search for a better explanation stops
 
 
@@ -48,7 +48,7 @@ class PairTest:
     conditional: float = 0.0  # the p-value with those held fixed
     left: Left = Left()  # noqa: RUF009
     explained: bool = False
-    untestable: bool = False  # they determine a block of categories, or gaps forbid a test
+    untestable: bool = False  # they determine a block of categories, or no fair test exists
 
     @property
     def direct(self) -> bool:
@@ -121,24 +121,6 @@ class Tester:
         reach = 1.96 * float(np.linalg.norm(after.influence - share * before.influence)) / size
         return Left(share, max(0.0, share - reach), min(1.0, share + reach))
 
-    def carried(self, root: str, link: Link) -> np.ndarray:
-        """For the columns that go most with a root and with each other: how much more of the
-        root's link to the first is left given the second than the other way round."""
-        sample = self._cleaned.sample([root, *link], as_measured=True).for_tests()
-        strongest = links(replace(sample, blocks=sample.blocks[1:]))
-        causes, x, y = (block.scores for block in sample.blocks)
-        to_x, to_y = (
-            b[:, at].T @ causes / sample.n for b, at in ((x, strongest.x), (y, strongest.y))
-        )
-        best = np.arange(len(to_x)), np.argmax((to_x**2 + to_y**2).round(10), axis=1)
-        to_x, to_y, r = to_x[best], to_y[best], strongest.correlation
-        trios = np.argsort(-np.abs(r * to_x * to_y).round(10), kind="stable")[:_TRIOS]
-        shares = [
-            np.clip((own - r * other) / (own + 1e-12) / np.sqrt(1.001 - r * r), -1, 1) ** 2
-            for own, other in ((to_x, to_y), (to_y, to_x))
-        ]
-        return np.asarray((shares[0] - shares[1])[trios])
-
 
 def _marginal(link: Link, cleaned: Cleaned) -> float:
     sample = cleaned.sample(link).for_tests()
@@ -170,10 +152,12 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
     if not dependent:
         return PairTest(marginal, dependent)
     alone, full_size, rows, *_ = tester.test(link, ())
-    too_faint = rows == MOST_ROWS and alone > 1e-4  # to show in the rows that these tests use
+    too_faint = rows == MOST_ROWS and alone > SURELY_DEPENDENT  # to show in so few rows
     if too_faint or not candidates:
         return PairTest(marginal, dependent, full_size)
-    if untested := tuple(name for name in candidates if not tester.can_test(*link, name)):
+    # A link of a few columns among thousands is not in the components that these tests use.
+    unseen = marginal < SURELY_DEPENDENT and alone > CLEARLY_UNLINKED
+    if untested := tuple(name for name in candidates if unseen or not tester.can_test(*link, name)):
         return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)
     given: tuple[str, ...] = ()
     best, size = 0.0, np.inf

@@ -63,9 +63,15 @@ def stated(source: str, target: str, known: Known) -> str:
     return f"They are linked, and what you stated rules out {target} → {source}."
 
 
-def undecided(doubt: str, remedy: str = "") -> str:
+def undecided(doubt: str, remedy: str) -> str:
     """Why a link has no arrow, and what would give it one."""
-    return f"They are linked, but {doubt}." + f" {remedy.capitalize()}." * bool(remedy)
+    return f"They are linked, but {doubt}. {remedy.capitalize()}."
+
+
+def unsure(source: str, target: str, chance: float) -> str:
+    """A direction that has a ground, but too small a chance."""
+    doubt = f"{source} → {target} has a chance of only {chance_text(chance)}"
+    return undecided(doubt, "more samples or a stated order could settle it")
 
 
 def unresolved(test: PairTest) -> str:

@@ -18,7 +18,7 @@ from causalnb.statistics.resampling import resamples
 #: The log odds (75%) that an arrow needs from the relation itself. From here on the relation alone
 #: is right on 19 of 20 training pairs, out of fold.
 LEAST_RELATION = 1.1
-_MAYBE_HIDDEN, _LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
+_MAYBE_HIDDEN, LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
 _MANY_SAMPLES = 300
 _MOST_TILT = 1.4  # log odds: 80%
 HIDDEN_CAUSE = "a common cause that was not measured could give the same picture"
@@ -71,7 +71,7 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
         models.chance_of_hidden_cause(names, scores),
     )
     own = relation * np.sign(score)
-    hidden, into_groups = hidden_cause > _LIKELY_HIDDEN, two_groups[score > 0]
+    hidden, into_groups = hidden_cause > LIKELY_HIDDEN, two_groups[score > 0]
     doubts = {
         "both blocks hold the same column": overlap,
         HIDDEN_CAUSE: hidden,
