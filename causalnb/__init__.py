@@ -24,6 +24,7 @@ _HOMES = {
     "mrnet": "networks.published.skeletons",
     "mrnetb": "networks.published.skeletons",
     "read_table": "tables.read",
+    "Table": "tables.choice",
     "Knowledge": "tables.knowledge",
     "load": "output.store",
     "Sweep": "results.sweep",

@@ -46,6 +46,14 @@ def footnotes(result: Result) -> list[str]:
     return lines
 
 
+def asides_html(result: Result) -> str:
+    """What follows the main table."""
+    return "".join(
+        f"<p>{text_html(part.text)}</p>{'' if part.table is None else table_html(part.table)}"
+        for part in result.asides()
+    )
+
+
 def as_html(result: Result) -> str:
     """The whole display."""
     figure = result.plot()
@@ -53,16 +61,12 @@ def as_html(result: Result) -> str:
     picture = base64.b64encode(png(figure, SCREEN_SCALE)).decode()
     table = result.main_table()
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
-    asides = "".join(
-        f"<p>{text_html(part.text)}</p>{'' if part.table is None else table_html(part.table)}"
-        for part in result.asides()
-    )
     caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (
         f'<div class="causalnb-result {_NO_MATH}"><p><b>{text_html(result.summary())}</b></p>'
         f'{caveats}<p style="font-size:90%">{text_html(result.reading)}</p>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
-        f"{table_html(table) if len(table) else ''}{asides}"
+        f"{table_html(table) if len(table) else ''}{asides_html(result)}"
         f'<ul style="font-size:90%;opacity:.8">{notes}</ul></div>'
     )

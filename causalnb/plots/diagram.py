@@ -30,7 +30,7 @@ _HEAD = 0.11  # inches, as are all lengths here
 _ALONG = np.linspace(0, 1, 25)[:, None]
 
 
-def edge_looks(edges: pd.DataFrame) -> tuple[list[dict[str, Any]], list[Line2D]]:
+def edge_looks(edges: pd.DataFrame) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """The colour, dashes and width of each edge, and the legend's entries for those in use."""
     strength = edges["strength"].abs().replace(np.inf, np.nan).fillna(0)
     widths = 0.9 + 2.3 * strength / (strength.max() or 1)
@@ -47,16 +47,17 @@ def edge_looks(edges: pd.DataFrame) -> tuple[list[dict[str, Any]], list[Line2D]]
             used[words] | {"linewidth": width} | ({"linestyle": _DOTTED} if indirect else {})
         )
     order = [*(words for _, words in _GROUNDS.values()), _UNDECIDED]
-    legend = [Line2D([], [], label=words, **used[words]) for words in order if words in used]
+    legend = [used[words] | {"label": words} for words in order if words in used]
     if doubts.any():
-        legend.append(Line2D([], [], color=SLATE, linestyle=_DOTTED, label="possibly indirect"))
+        legend.append({"color": SLATE, "linestyle": _DOTTED, "label": "possibly indirect"})
     return looks, legend
 
 
-def add_legend(axes: Axes, entries: list[Line2D], sizes: str, **place: Any) -> None:
+def add_legend(axes: Axes, entries: list[dict[str, Any]], sizes: str, **place: Any) -> None:
     """Say what colours and dashes mean, and what `sizes` show."""
     look: dict[str, Any] = {"frameon": False, "fontsize": 8.5, "title_fontsize": 8.5, "ncols": 2}
-    axes.legend(handles=entries, title=f"{sizes} the strength of each link.", **look, **place)
+    lines = [Line2D([], [], **entry) for entry in entries]
+    axes.legend(handles=lines, title=f"{sizes} the strength of each link.", **look, **place)
 
 
 def layered_figure(nodes: Sequence[Any], edges: pd.DataFrame) -> Figure:

@@ -1,6 +1,7 @@
 """The answer for a grid of settings."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -57,14 +58,17 @@ class Sweep(Result):
     def best(self) -> pd.Series | None:
         """The setting with the highest mean score, the first of equals. None without a truth.
 
-        A setting that failed in some runs comes after all that failed in fewer.
+        A setting with runs that failed or never finished comes after all that have more.
         """
         if not (self.scored and self.metrics):
             return None
         return self._ranked().astype(object).iloc[0]
 
     def _ranked(self) -> pd.DataFrame:
-        return self.means.sort_values(["failed", self.metrics[0]], ascending=[True, False])
+        table = self.table
+        good = table["error"].isna().groupby(table.index // self.options["runs"]).sum()
+        ranked = self.means.sort_values(self.metrics[0], ascending=False, kind="stable")
+        return ranked.iloc[(-good[ranked.index]).to_numpy().argsort(kind="stable")]
 
     def summary(self) -> str:
         """The result in one plain sentence."""
@@ -89,6 +93,9 @@ class Sweep(Result):
             text += ": no cell found an edge"
         if len(errors):
             text += f"; {_count(len(errors), 'cell')} failed ({errors.iloc[0][:200]})"
+        cells = runs * prod(map(len, self.options["grid"].values()))
+        if (finished := len(self.table)) < cells:
+            text = f"Unfinished, with {finished:,} of {cells:,} cells. {text}"
         return f"{text}."
 
     def main_table(self) -> pd.DataFrame:

@@ -10,11 +10,13 @@ from uuid import uuid4
 
 from causalnb.errors import import_extra
 from causalnb.runtime.blas import one_blas_thread
+from causalnb.runtime.progress import announce
 from causalnb.runtime.scope import POLL_SECONDS, Cancelled, as_task, changed, check_cancelled
 
 T = TypeVar("T")
 _LARGE_GRAPH = "distributed.admin.large-graph-warning-threshold"
 _ASK_SECONDS = 0.25  # between a task's questions to the scheduler
+_ROLL_CALL_SECONDS = 2.0  # without a finished task, after which the workers are counted
 
 
 class _Parcel:
@@ -41,6 +43,27 @@ class _Withdrawn(threading.Event):
                 self.set()
             self._asked = monotonic()
         return super().is_set()
+
+
+class _RollCall:
+    """Says when a cluster has no workers: Dask would wait for one in silence."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._absent, self._asked = client, False, monotonic()
+
+    def take(self) -> None:
+        if monotonic() - self._asked > _ROLL_CALL_SECONDS:
+            self.found(bool(self._client.nthreads()))
+
+    def found(self, any_worker: bool) -> None:
+        if self._absent and any_worker:
+            announce("The cluster has workers now, and the work goes on.")
+        elif not (self._absent or any_worker):
+            announce(
+                "The cluster has no workers: its jobs are still in the queue, or have ended. "
+                "The work waits until one starts, or until you stop it."
+            )
+        self._absent, self._asked = not any_worker, monotonic()
 
 
 def _remote_task(item: _Parcel, common: _Parcel) -> Any:
@@ -88,6 +111,7 @@ def _gather(client: Any, common: Any, items: dict[int, Any], killed: dict[int, E
         zip(client.map(_remote_task, parcels, common=common, pure=False), items, strict=True)
     )
     completed: SimpleQueue[Any] = SimpleQueue()
+    workers = _RollCall(client)
     for task in running:
         task.add_done_callback(completed.put)
     try:
@@ -96,12 +120,14 @@ def _gather(client: Any, common: Any, items: dict[int, Any], killed: dict[int, E
             try:
                 position = running.pop(task := completed.get(timeout=POLL_SECONDS))
             except Empty:
+                workers.take()
                 continue
             try:
                 result = task.result().content
             except distributed.KilledWorker as error:
                 killed[position] = error
             else:
+                workers.found(True)
                 yield position, result
     finally:
         client.cancel(list(running))

@@ -1,19 +1,48 @@
-"""Progress, to a panel that listens or else as a bar."""
+"""Progress and news of long work, to a panel that listens or else as text."""
 
-import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import Any
 
 from causalnb.runtime.scope import current
 
 QUIET_SECONDS = 1.5  # shorter work shows no progress bar
 
 
+class _Line:
+    """A file for tqdm: one output of a cell, which is empty in the end.
+
+    A widget would leave an error in its place when the notebook is opened again.
+    """
+
+    def __init__(self) -> None:
+        self._output: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        content = {"text/plain": line} if (line := text.strip()) else {}
+        if self._output is not None:
+            self._output.update(content, raw=True)
+        elif content:
+            self._output = display(content, raw=True, display_id=True)
+
+
+def _bar(label: str, total: int, done: int) -> Any:
+    from tqdm import tqdm
+
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    in_cell = {"file": _Line(), "position": 0, "ncols": 80, "ascii": False}
+    where = in_cell if hasattr(shell, "kernel") else {}
+    return tqdm(desc=label, total=total, initial=done, leave=False, **where)
+
+
 @contextmanager
-def progress(label: str | None, total: int) -> Iterator[Callable[[], None]]:
+def progress(label: str | None, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each of `total` steps. Without a `label`, nothing shows."""
-    scope, start, done, bar = current(), monotonic(), 0, None
+    scope, start, bar = current(), monotonic(), None
 
     def advance() -> None:
         nonlocal done, bar
@@ -25,14 +54,18 @@ def progress(label: str | None, total: int) -> Iterator[Callable[[], None]]:
         elif bar is not None:
             bar.update()
         elif done < total and monotonic() - start > QUIET_SECONDS:
-            from tqdm.auto import tqdm
-
-            # tqdm's notebook bar ignores this variable of tqdm's.
-            off = bool(os.environ.get("TQDM_DISABLE"))
-            bar = tqdm(desc=label, total=total, initial=done, leave=False, disable=off)
+            bar = _bar(label, total, done)
 
     try:
         yield advance
     finally:
         if bar is not None:
             bar.close()
+
+
+def announce(news: str) -> None:
+    """Tell the user why the work is quicker or slower than expected."""
+    if (listener := current().listener) is not None:
+        listener(news)
+    else:
+        print(news, file=sys.stderr)

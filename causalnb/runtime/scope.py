@@ -33,6 +33,7 @@ class Scope:
     client: Any = None
     stops: tuple[threading.Event, ...] = ()
     report: Report | None = None
+    listener: Callable[[str], None] | None = None
     in_task: bool = False
 
 

@@ -1,85 +1,36 @@
 """A sweep's finished cells on disk: a header, then a line of JSON for each, only ever appended."""
 
-import dataclasses
 import functools
-import hashlib
 import json
 import os
-import sys
 import threading
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from causalnb.errors import InputError
-from causalnb.runtime.stages import fingerprint
-from causalnb.sweeps.data import tables_in
+from causalnb.sweeps.data import graph_inputs, tables_in
+from causalnb.sweeps.digest import digest
 from causalnb.sweeps.grid import name_of
 from causalnb.sweeps.outcomes import Outcome
 from causalnb.sweeps.plan import Plan
-from causalnb.tables.read import as_frame
 from causalnb.version import __version__
 
 _FORMAT = "causalnb sweep checkpoint 1"
 
 
-def _pieces(value: Any) -> Iterator[Any]:
-    """The content of `value` in a form that is the same in every process, as a pickle is not."""
-    networkx = sys.modules.get("networkx")
-    if value is None or isinstance(value, str | int | float | np.generic | os.PathLike):
-        yield repr(value.item() if isinstance(value, np.generic) else value)
-    elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        yield f"{value.dtype} {value.shape}"
-        yield np.ascontiguousarray(value).data
-    elif isinstance(value, pd.DataFrame):
-        types = [repr(dtype) for dtype in set(value.dtypes)]
-        yield repr((value.index.tolist(), value.columns.tolist(), value.index.name))
-        if types == [repr(np.dtype(float))]:
-            yield from _pieces(value.to_numpy())
-        else:
-            yield from (repr((column.dtype, column.tolist())) for _, column in value.items())
-    elif isinstance(value, Mapping | set | frozenset):
-        yield repr(sorted(map(_digest, value.items() if isinstance(value, Mapping) else value)))
-    elif isinstance(value, list | tuple | range | np.ndarray | pd.Index):
-        yield repr([_digest(each) for each in value])
-    elif networkx is not None and isinstance(value, networkx.Graph):
-        edges = set(value.edges(data="directed"))
-        yield from _pieces([value.is_directed(), set(value), edges])
-    elif dataclasses.is_dataclass(value):
-        yield from _pieces({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
-    elif isinstance(value, functools.partial):
-        yield from _pieces([value.func, value.args, value.keywords])
-    elif hasattr(value, "__name__"):
-        yield value.__name__
-    elif hasattr(value, "shape"):
-        yield from _pieces(as_frame(value, "table"))
-    else:
-        yield fingerprint(value)
-
-
-def _digest(value: Any) -> str:
-    digest = hashlib.sha256()
-    for piece in _pieces(value):
-        digest.update(piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece)
-    return digest.hexdigest()
-
-
 def _header(plan: Plan) -> dict[str, str]:
-    data = {name for name, _ in tables_in(plan.arguments)} | {"skeleton"}
+    data = {name for name, _ in tables_in(plan.arguments)} | graph_inputs()
     tables = {name: value for name, value in plan.arguments.items() if name in data}
     options = {name: value for name, value in plan.arguments.items() if name not in data}
     function = plan.function if isinstance(plan.function, functools.partial) else None
     return {
         "format": _FORMAT,
         "version of causalnb": __version__,
-        "analysis": _digest([name_of(plan.function), function]),
-        "data": _digest(tables),
-        "truth": _digest(plan.truth),
-        "grid": _digest(list(plan.grid.items())),
-        "options": _digest([options, plan.runs, plan.seed, plan.sampler and plan.sampler.size]),
+        "analysis": digest([name_of(plan.function), function]),
+        "data": digest(tables),
+        "truth": digest(plan.truth),
+        "grid": digest(list(plan.grid.items())),
+        "options": digest([options, plan.runs, plan.seed, plan.sampler and plan.sampler.size]),
     }
 
 

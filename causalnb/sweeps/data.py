@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
 from typing import Any
@@ -12,13 +13,14 @@ import pandas as pd
 from causalnb.analyses import HOMES, analysis_called
 from causalnb.errors import InputError
 from causalnb.runtime.stages import stage
+from causalnb.tables.choice import Table
 from causalnb.tables.encode import encode
 from causalnb.tables.gather import gather, opened
 from causalnb.tables.lists import name_lists
 from causalnb.tables.order import canonical_rows
 
-#: Arguments whose rows are not samples.
-_NOT_DATA = ("skeleton", "prior", "truth", "knowledge", "regulators", "triples", "mi", "graph")
+#: Arguments whose rows are not samples, besides `graph_inputs`.
+_NOT_DATA = ("truth", "knowledge", "regulators", "triples", "mi", "graph")
 _MEASURED = ("x", "y", "z", "table")  # the data of the measures, which are no analyses
 _PER_SAMPLE = ("covariates", "subjects", "perturbed")
 
@@ -26,9 +28,18 @@ Place = tuple[str, Any]  # an argument's name, and the key within it if it is a 
 
 
 @cache
-def _always_data() -> set[str]:
+def _inputs(graphs: bool) -> set[str]:
     inputs = (each for command in HOMES for each in analysis_called(command).inputs)
-    return {*_MEASURED, *(each.name for each in inputs if each.kind != "graph")}
+    return {each.name for each in inputs if (each.kind == "graph") == graphs}
+
+
+def _always_data() -> set[str]:
+    return {*_MEASURED, *_inputs(graphs=False)}
+
+
+def graph_inputs() -> set[str]:
+    """The names of arguments that are graphs, also in users' own functions."""
+    return {"prior", *_inputs(graphs=True)}
 
 
 def is_file(value: Any) -> bool:
@@ -37,6 +48,8 @@ def is_file(value: Any) -> bool:
 
 
 def _is_table(name: str, value: Any, rows: set[int]) -> bool:
+    if isinstance(value, Table):
+        return True
     if hasattr(value, "shape"):
         return len(value.shape) > 0
     if isinstance(value, list | tuple):
@@ -48,7 +61,7 @@ def _replaced(arguments: Mapping[str, Any], change: Callable[[Place, Any], Any])
     """`arguments` with ``change(place, value)`` for each value that may be a table."""
     result = {}
     for name, value in arguments.items():
-        if name in _NOT_DATA:
+        if name in _NOT_DATA or name in graph_inputs():
             result[name] = value
         elif isinstance(value, Mapping):
             result[name] = {key: change((name, key), each) for key, each in value.items()}
@@ -71,8 +84,11 @@ def tables_in(arguments: Mapping[str, Any]) -> dict[Place, Any]:
 
 def read_files(arguments: Mapping[str, Any], reading: Mapping[str, Any]) -> dict[str, Any]:
     """`arguments` with paths to data tables read: once, and where the files are."""
+    once = cache(opened)  # blocks that are cut from one file must share its table
 
     def read(place: Place, value: Any) -> Any:
+        if isinstance(value, Table) and isinstance(value.data, str | os.PathLike):
+            return replace(value, data=once(os.fspath(value.data), None, value.samples))
         wanted = isinstance(value, str | os.PathLike) and place[0] in _always_data()
         if not (wanted or (place[0] in _PER_SAMPLE and is_file(value))):
             return value

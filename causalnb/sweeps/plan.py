@@ -13,13 +13,12 @@ from causalnb.results.base import Result
 from causalnb.results.pairs import as_pairs
 from causalnb.runtime.stages import StageCache, sharing
 from causalnb.sweeps import grid as grids
-from causalnb.sweeps.data import Sampler, is_file, read_files, tables_in
+from causalnb.sweeps.data import Sampler, graph_inputs, is_file, read_files, tables_in
 from causalnb.sweeps.outcomes import BadTruth, Outcome, outcome_of
 from causalnb.tables.gather import reading_of
 from causalnb.tables.read_edges import read_edges
 
 _RUNS = Option("runs", 1, "Repeats of each setting.", int, low=1, high=grids.MOST_CELLS)
-_GRAPHS = ("skeleton", "truth")  # by these names also in users' own functions
 
 
 class Plan:
@@ -72,7 +71,7 @@ class Plan:
 
     def _pin(self) -> None:
         tables = tables_in(self.arguments) if self.sampler is None else self.sampler.frames
-        graphs = [self.truth, self.arguments.get("skeleton"), self.arguments.get("mi")]
+        graphs = [self.truth, *map(self.arguments.get, ("mi", *graph_inputs()))]
         for value in (*tables.values(), *graphs):
             # What cannot be pickled cannot be the argument of a stage either.
             with contextlib.suppress(pickle.PicklingError, TypeError, AttributeError):
@@ -122,8 +121,8 @@ def _analysis(function: Any) -> Callable[..., Any]:
 
 
 def _graph(name: str, value: Any) -> Any:
-    """A skeleton's or truth's file is read here, since a worker may not see it."""
-    if name in _GRAPHS and is_file(value):
+    """A graph's file is read here, since a worker may not see it."""
+    if name in ("truth", *graph_inputs()) and is_file(value):
         return read_edges(value)
     return value
 

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -11,14 +12,21 @@ from causalnb.errors import InputError, unknown
 from causalnb.options import Option
 from causalnb.tables import orientation
 from causalnb.tables.adapt import in_memory, is_annotated
-from causalnb.tables.align import Joined, align, find_keys
+from causalnb.tables.align import Joined, align
+from causalnb.tables.choice import Choices
 from causalnb.tables.formats import limits
 from causalnb.tables.formats.binary import read_anndata
 from causalnb.tables.identifiers import as_ids, has_id_name, outer_columns
-from causalnb.tables.keys import INDEX
 from causalnb.tables.read import read_file
 
 COVARIATES, SUBJECTS, PERTURBED = "covariates=", "subjects=", "perturbed="
+SAMPLES = Option(
+    "samples",
+    None,
+    "Where the tables have their samples; by default, labels and levels tell.",
+    choices=("rows", "columns"),
+    by_table=True,
+)
 #: How to read the tables, for every analysis.
 READING = (
     Option(
@@ -28,13 +36,7 @@ READING = (
         object,
         by_table=True,
     ),
-    Option(
-        "samples",
-        None,
-        "Where the tables have their samples; by default, labels and levels tell.",
-        choices=("rows", "columns"),
-        by_table=True,
-    ),
+    SAMPLES,
     Option("layer", None, 'Of an AnnData: a layer, or "raw"; by default X.', object, by_table=True),
 )
 
@@ -62,51 +64,66 @@ def gather(
     """Read, turn and join `tables`.
 
     `covariates`, `subjects` and `perturbed` are tables too, or names of columns, which then leave
-    their table.
+    their table. Any table may be a `Table`, which is cut after the join.
     `features` is for tables of genes: the names that the user's other arguments have for some.
     """
     ids, samples, layers = (o.for_each(o.check(reading.get(o.name)), tables) for o in READING)
-    sources = {name: opened(table, ids[name], samples[name]) for name, table in tables.items()}
+    roles = {COVARIATES: covariates, SUBJECTS: subjects, PERTURBED: perturbed}
+    choices = Choices({**tables, **{r: each for r, each in roles.items() if each is not None}})
+    wholes, samples = choices.wholes, samples | choices.samples
+    sources = {n: opened(wholes[n], ids[n], samples[n]) for n in tables if n in wholes}
     if reading.get("layer") and not any(layers[n] and is_annotated(t) for n, t in sources.items()):
         raise InputError("layer would be ignored here: it is for AnnData")
     frames = {name: in_memory(table, name, layers[name]) for name, table in sources.items()}
-    for name, frame in frames.items():
-        if samples[name] and not (
-            frame.attrs.get("stated") == samples[name] and orientation.is_settled(frame)
-        ):
-            frames[name] = _settled(name, frame, samples[name] == "columns")
+    frames = {name: _as_stated(name, frame, samples[name]) for name, frame in frames.items()}
     obs = [table.obs for table in sources.values() if hasattr(type(table), "obs")]
-    roles = {COVARIATES: covariates, SUBJECTS: subjects, PERTURBED: perturbed}
     named = {r: _column_names(given, [*frames.values(), *obs]) for r, given in roles.items()}
-    for role, given in roles.items():
-        if given is not None and named[role] is None:
+    for role in roles:
+        if role in wholes and named[role] is None:
             ids[role] = None if isinstance(reading.get("ids"), Mapping) else reading.get("ids")
-            frames[role] = in_memory(opened(given, ids[role], None), role)
+            sources[role] = opened(wholes[role], ids[role], samples.get(role))
+            frames[role] = _as_stated(role, in_memory(sources[role], role), samples.get(role))
+    asked = {role: [*(named[role] or ()), *choices.stated([role])] for role in roles}
     for name, table in sources.items():
         if hasattr(type(table), "obs"):
-            wanted = [
-                label
-                for labels in (*named.values(), _headings(ids[name]))
-                for label in labels or ()
-            ]
+            wanted = [*chain(*asked.values()), *_headings(ids[name])]
             frames[name] = _with_obs(frames[name], table.obs, wanted)
-    frames = _upright(frames, features)
+    repeating = [*asked[SUBJECTS], *asked[PERTURBED]]
+    frames = {n: _unindexed(frame, repeating) for n, frame in _upright(frames, features).items()}
     notes = [f"{name}: {note}" for name, f in frames.items() for note in f.attrs.get("notes", ())]
-    joined = align(frames, ids, [*(named[SUBJECTS] or ()), *(named[PERTURBED] or ())])
-    for role, labels in named.items():
-        if labels:
-            joined.frames[role] = _take_columns(joined, labels, obs)
-    return Gathered(**vars(joined), notes=notes)
+    joined = align(frames, ids, repeating)
+    taken = {role: _take_columns(joined, labels, obs) for role, labels in named.items() if labels}
+    keys = {name: _key_heading(frame, joined.frames[name], taken) for name, frame in frames.items()}
+    parts = choices.cut(joined.frames, keys, roles) | taken
+    ordered = {name: parts[name] for name in (*tables, *roles) if name in parts}
+    return Gathered(**vars(replace(joined, frames=ordered)), notes=notes)
 
 
-def key_columns(
-    tables: Mapping[str, Any], subjects: Collection[Any], **reading: Any
-) -> dict[str, list[Any]]:
-    """The columns that `gather` needs to join these tables, and a selection must keep."""
-    frames = {name: table for name, table in tables.items() if isinstance(table, pd.DataFrame)}
-    frames = {} if reading.get("samples") == "columns" else frames
-    keys = find_keys(frames, dict.fromkeys(frames, reading.get("ids")), subjects)
-    return {name: [key.place] for name, key in keys.items() if key.place is not INDEX}
+def upright(table: Any, samples: str | None = None) -> pd.DataFrame:
+    """One table with its samples in rows, as `gather` would take it before any join."""
+    frame = _as_stated("it", in_memory(table, "it"), samples)
+    return _upright({"it": frame}, None)["it"]
+
+
+def _as_stated(name: str, frame: pd.DataFrame, samples: str | None) -> pd.DataFrame:
+    if not samples or (frame.attrs.get("stated") == samples and orientation.is_settled(frame)):
+        return frame
+    return _settled(name, frame, samples == "columns")
+
+
+def _unindexed(frame: pd.DataFrame, repeating: list[Any]) -> pd.DataFrame:
+    """A file's column of subjects can look like its sample IDs, and then became its index."""
+    heading = frame.index.name
+    if heading is None or heading not in repeating or frame.index.is_unique:
+        return frame
+    return frame.reset_index(drop=heading in frame)
+
+
+def _key_heading(given: pd.DataFrame, joined: pd.DataFrame, taken: Mapping[str, Any]) -> Any:
+    """What a table calls the labels that its rows have after the join."""
+    gone = given.columns.difference(joined.columns, sort=False)
+    keys = (label for label in gone if not any(label in frame for frame in taken.values()))
+    return next(keys, given.index.name)
 
 
 def _headings(ids: Any) -> tuple[Any, ...]:

@@ -3,6 +3,33 @@ import os
 import pytest
 from jupyter_lab import PATIENCE, Lab, chromium, serving
 
+import causalnb as cn
+from causalnb.jupyter.panels import open_panel
+
+
+@pytest.fixture
+def notebook():
+    expr, truth = cn.datasets.random_dag(12, 200)
+    blocks = cn.datasets.cohort(80, groups=3).blocks
+    return {"cn": cn, "expr": expr, "truth": truth, **blocks}
+
+
+@pytest.fixture
+def start(notebook, tmp_path, monkeypatch):
+    """Opens a panel as the magic does, from source text, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    opened = []
+
+    def start(kind, *arguments, **code):
+        values = {text: eval(text, notebook) for text in arguments}
+        options = {name: eval(text, notebook) for name, text in code.items()}
+        opened.append(open_panel(kind, values, options, notebook, code))
+        return opened[-1]
+
+    yield start
+    for panel in opened:
+        panel.close()
+
 
 @pytest.fixture(scope="module")
 def open_lab(tmp_path_factory):
@@ -33,8 +60,11 @@ def screenshot():
 
     def save(element, name):
         if folder := os.environ.get("CAUSALNB_SCREENSHOTS"):
+            size = element.page.viewport_size
+            element.page.set_viewport_size(size | {"height": 3000})
             element.page.mouse.move(0, 0)
             element.page.wait_for_timeout(700)  # for transitions to end
             element.screenshot(path=f"{folder}/{name}.png")
+            element.page.set_viewport_size(size)
 
     return save

@@ -2,81 +2,20 @@
 
 import threading
 
-import ipywidgets as widgets
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from driving import PATIENCE, assert_reproduces, choose, controls, settled, text_of, upload, view
 from nbclient import NotebookClient
 
 import causalnb as cn
 from causalnb.jupyter.panels import open_panel
+from causalnb.jupyter.panels.drawing import GraphView
 from causalnb.jupyter.panels.ranges import values_of
-from causalnb.jupyter.panels.views import Downloads, GraphView, PointPicture, TableView, Upload
+from causalnb.jupyter.panels.views import Downloads, PointPicture, TableView, Upload
 from causalnb.networks.published import relevance
 from causalnb.runtime.scope import check_cancelled
-
-PATIENCE = 120
-
-
-@pytest.fixture
-def notebook():
-    expr, truth = cn.datasets.random_dag(12, 200)
-    blocks = cn.datasets.cohort(80, groups=3).blocks
-    return {"cn": cn, "expr": expr, "truth": truth, **blocks}
-
-
-@pytest.fixture
-def start(notebook):
-    """Opens a panel as the magic does, from source text."""
-    opened = []
-
-    def start(kind, *arguments, **code):
-        values = {text: eval(text, notebook) for text in arguments}
-        options = {name: eval(text, notebook) for name, text in code.items()}
-        opened.append(open_panel(kind, values, options, notebook, code))
-        return opened[-1]
-
-    yield start
-    for panel in opened:
-        panel.close()
-
-
-def within(widget):
-    if widget.layout.display != "none":
-        yield widget
-        for child in getattr(widget, "children", ()):
-            yield from within(child)
-
-
-def controls(panel, description):
-    return [w for w in within(panel.widget) if getattr(w, "description", "") == description]
-
-
-def view(panel, kind):
-    return next(w for w in within(panel.widget) if isinstance(w, kind))
-
-
-def choose(panel, description, value, position=0):
-    controls(panel, description)[position].value = value
-
-
-def settled(panel):
-    result = panel.wait(PATIENCE)
-    assert panel.error == ""
-    return result
-
-
-def assert_reproduces(panel, notebook, table="edges"):
-    result, scope = settled(panel), dict(notebook)
-    exec(panel.code, scope)
-    pd.testing.assert_frame_equal(getattr(scope["result"], table), getattr(result, table))
-    assert scope["result"].options == result.options
-    return scope
-
-
-def text_of(panel):
-    return " ".join(w.value for w in within(panel.widget) if isinstance(w, widgets.HTML))
 
 
 def test_the_code_gives_the_network_and_scores_in_view(start, notebook):
@@ -257,10 +196,12 @@ def test_blocks_of_one_table_with_covariates_and_knowledge(start, notebook):
     notebook["study"] = pd.concat(parts, axis=1).assign(h_years=np.arange(80) % 17)
     panel = start("blocks", "study", knowledge="{'required': [('study', 'block 2')]}")
     panel.run()
+    panel.wait(PATIENCE)
     assert "both take" in panel.error
     choose(panel, "Columns", "e_*", 0)
     choose(panel, "Columns", "h_*, nothing", 1)
     panel.run()
+    panel.wait(PATIENCE)
     assert "unknown column 'nothing'" in panel.error
     choose(panel, "Columns", "h_*", 1)
     choose(panel, "From table", "study")
@@ -275,15 +216,7 @@ def test_blocks_of_one_table_with_covariates_and_knowledge(start, notebook):
     assert panel.result.pair("study", "block 2").columns["x"][0] in text_of(panel)
 
 
-def upload(panel, name, content):
-    button = view(panel, Upload)
-    for start in range(0, len(content), 1000):
-        message = {"name": name, "size": len(content), "start": start}
-        button._handle_custom_msg(message, [memoryview(content[start : start + 1000])])
-    panel.wait(PATIENCE)
-
-
-def test_an_upload_overwrites_no_variable_and_leaves_no_file(
+def test_an_upload_overwrites_no_variable_and_leaves_only_its_copy(
     start, notebook, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
@@ -295,7 +228,7 @@ def test_an_upload_overwrites_no_variable_and_leaves_no_file(
     assert panel.error.startswith("broken.xlsx: it is not a valid Excel file")
     view(panel, Upload)._handle_custom_msg({"name": "big", "size": 10**10, "start": 0}, [])
     assert "limit" in panel.error
-    assert list(tmp_path.iterdir()) == []
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / "uploads", tmp_path / "uploads" / "expr.csv"]
 
 
 def test_every_download_on_offer_arrives(start, monkeypatch):
@@ -321,7 +254,7 @@ def test_a_sweep_from_its_controls(start, notebook):
     assert_reproduces(panel, notebook, "table")
     assert "'theta': [-0.02, 0.0, 0.02]" in panel.code
     picture = view(panel, PointPicture)
-    assert len(picture.picture["points"]) == 12
+    assert len(picture.picture["points"]) == 12 + 6  # the runs, and their means
     picture.selected = "7"
     settled(panel)
     assert cn.evaluate(panel.opened, notebook["truth"])["f05"] == panel.result.table["f05"][7]

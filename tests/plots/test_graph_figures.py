@@ -34,12 +34,12 @@ def test_a_link_that_another_block_mostly_explains_is_marked():
     chain = {"a": a, "b": a + b, "c": 0.4 * a + (a + b) + c}
     edges = cn.block_graph({k: pd.DataFrame({k: v}) for k, v in chain.items()}).edges
     looks, legend = edge_looks(edges)
-    [dots] = [entry for entry in legend if entry.get_label() == "possibly indirect"]
+    [dots] = [entry for entry in legend if entry["label"] == "possibly indirect"]
     dashes = {
         frozenset(ends): look["linestyle"]
         for *ends, look in zip(edges["source"], edges["target"], looks, strict=True)
     }
-    assert dots.is_dashed() and dashes[frozenset("ac")] != dashes[frozenset("bc")]
+    assert dots["linestyle"] == dashes[frozenset("ac")] != dashes[frozenset("bc")]
 
 
 @pytest.mark.parametrize("share", [0, 0.15, 0.6])

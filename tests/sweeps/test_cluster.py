@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import causalnb as cn
-from causalnb.runtime.scope import Cancelled, check_cancelled, running_on, watched
+from causalnb.runtime.scope import Cancelled, changed, check_cancelled, running_on, watched
 from causalnb.runtime.tasks import run_tasks
 from causalnb.sweeps.plan import Plan
 from causalnb.sweeps.sweep import run_sweep
@@ -125,3 +125,17 @@ def test_a_cell_that_kills_its_workers_is_recorded(client):
     table = cn.sweep(cell, grid={"size": range(8)}, client=client).table
     assert table["error"][3].startswith("KilledWorker")
     assert table["value"].dropna().tolist() == [0, 1, 2, 4, 5, 6, 7]
+
+
+def test_a_sweep_says_when_there_are_no_workers():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 100}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    heard = []
+    with (
+        distributed.LocalCluster(n_workers=0, **options) as empty,
+        distributed.Client(empty, set_as_default=False) as client,
+        changed(listener=lambda news: (heard.append(news), empty.scale(1))),
+    ):
+        sweep = cn.sweep(lambda k: k, grid={"k": [1, 2]}, client=client)
+    assert ["no workers" in heard[0], "has workers" in heard[1], len(heard)] == [True, True, 2]
+    assert sweep.table["value"].tolist() == [1, 2]

@@ -301,3 +301,20 @@ def test_block_graphs_with_covariates_equal_the_direct_calls():
         assert_frame_equal(plan.result(cell).edges, direct.edges)
     part = cn.sweep(cn.block_graph, cohort.blocks, covariates=covariates, runs=2, subsample=90)
     assert part.n <= 90 and part.table["error"].isna().all()
+
+
+def test_an_unfinished_sweep_says_so_and_says_when_it_resumes(tmp_path, capsys):
+    stop, seen, path = threading.Event(), [], tmp_path / "cells.jsonl"
+
+    def on_cell(so_far):
+        seen.append(so_far())
+        if len(seen) == 3:
+            stop.set()
+
+    plan = Plan(lambda k: k, grid={"k": range(4)}, runs=2)
+    with watched(stop, lambda *_: None), pytest.raises(Cancelled):
+        run_sweep(plan, on_cell, n_jobs=1, checkpoint=path)
+    assert seen[-1].summary().startswith("Unfinished, with 3 of 8 cells.")
+    assert capsys.readouterr().err == ""
+    assert "Unfinished" not in run_sweep(plan, checkpoint=path).summary()
+    assert capsys.readouterr().err == f"Resumed from {path}: 3 of 8 cells were finished.\n"

@@ -24,12 +24,13 @@ def open_panel(
     if kind not in KINDS:
         raise unknown("panel", kind, KINDS)
     from causalnb.jupyter.panels.blocks import BlocksPanel
-    from causalnb.jupyter.panels.calls import Term
     from causalnb.jupyter.panels.network import NetworkPanel
     from causalnb.jupyter.panels.sources import Sources
     from causalnb.jupyter.panels.sweep import SweepPanel
 
     sources, code = Sources(namespace), option_code or {}
-    given = {name: sources.term_for(name, value, code.get(name)) for name, value in options.items()}
+    given = {name: sources.term_for(value, code.get(name), name) for name, value in options.items()}
     panel = {"blocks": BlocksPanel, "network": NetworkPanel, "sweep": SweepPanel}[kind]
-    return panel(sources, [Term(*pair) for pair in arguments.items()], given)
+    return panel(
+        sources, [sources.term_for(value, text) for text, value in arguments.items()], given
+    )

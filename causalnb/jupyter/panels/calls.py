@@ -4,6 +4,7 @@ import ast
 import builtins
 import keyword
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +42,20 @@ def is_literal(value: Any) -> bool:
     )
 
 
+def nodes_of(code: str) -> list[ast.AST]:
+    """The parts of some code; none if it is not Python, like the bare name of a file."""
+    try:
+        return list(ast.walk(ast.parse(code.strip())))
+    except (SyntaxError, ValueError):
+        return []
+
+
+def names_in(code: str) -> list[str]:
+    """The variables that some code reads."""
+    names = (node for node in nodes_of(code) if isinstance(node, ast.Name))
+    return list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Load)))
+
+
 def mapping(terms: Mapping[str, Term]) -> Term:
     """A dict, with an entry a line."""
     lines = "".join(f"    {name!r}: {term.code},\n" for name, term in terms.items())
@@ -61,6 +76,11 @@ class Call:
         return function(*(term.value for term in self.arguments), **keywords)
 
     @property
+    def terms_code(self) -> str:
+        """The code of its terms, as they have it."""
+        return "\n".join(term.code for term in (*self.arguments, *self.keywords.values()))
+
+    @property
     def code(self) -> str:
         """The statement that assigns the call to `result`."""
         parts = [term.code for term in self.arguments]
@@ -74,7 +94,9 @@ class Call:
 
 def free_name(wanted: str, namespace: Mapping[str, Any]) -> str:
     """A variable name like `wanted` that hides nothing."""
-    stem = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_").lower()
+    letters = unicodedata.normalize("NFKC", wanted.lower())  # as Python reads a name
+    stem = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in letters)
+    stem = re.sub("_+", "_", stem).strip("_")
     stem = stem if stem.isidentifier() else f"table_{stem}".rstrip("_")
     taken = {*namespace, *keyword.kwlist, *dir(builtins), "cn", "result"}
     names = (stem if k == 1 else f"{stem}_{k}" for k in range(1, len(taken) + 2))

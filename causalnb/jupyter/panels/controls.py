@@ -1,8 +1,9 @@
 """Controls for an analysis's options, made from their declaration."""
 
 import ast
+import csv
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,6 +14,7 @@ from causalnb.options import SEED, Option, options_of
 from causalnb.output.display import text_html
 
 SLIDERS = {"theta": (-0.1, 0.1, 0.005), "confidence": (0.0, 1.0, 0.05)}  # from, to, step
+AUTO = "auto"  # for None, at which a drop-down list would go blank
 _LABELS = {"theta": "θ", "ids": "ID column", "samples": "Samples in"}
 
 
@@ -56,14 +58,15 @@ class Control:
     """The control for one option."""
 
     def __init__(self, option: Option, value: Any, on_change: Callable[[], None]) -> None:
-        self.option, self._automatic = option, None
+        self.option, self._automatic, self._quiet = option, None, False
         common = {"description": label_of(option.name), "tooltip": option.help}
         if option.kind is str:
-            choices: list[tuple[str, Any]] = [("auto", None)] * (option.default is None)
-            choices += [(choice, choice) for choice in option.choices]
-            self.input = sized(widgets.Dropdown(options=choices, value=value, **common), 175)
+            choices = dict.fromkeys([*[AUTO] * (option.default is None), *option.choices])
+            chooser = widgets.Dropdown(options=list(choices), value=value or AUTO, **common)
+            self.input = sized(chooser, 175)
         elif option.kind is object:
-            text = ", ".join(map(str, value if isinstance(value, tuple) else [value or ""]))
+            names = map(str, value if isinstance(value, tuple) else [value or ""])
+            text = ", ".join(f'"{name}"' if "," in name else name for name in names)
             self.input = widgets.Text(
                 "False" if value is False else text,
                 placeholder="auto",
@@ -86,7 +89,8 @@ class Control:
             self._automatic = widgets.Checkbox(
                 value is None, description=f"{label_of(option.name)} from the data", indent=False
             )
-            self._automatic.observe(lambda _: on_change(), "value")
+            self._automatic.observe(self._ticked, "value")
+            self.show_found(None)
             self.widget = widgets.HBox([self.input, self._automatic])
         self.input.observe(self._changed, "value")
 
@@ -104,7 +108,23 @@ class Control:
         )
         return sized(slider, 290)
 
+    def show_found(self, value: float | None) -> None:
+        """Put the slider at the value that came from the data. While none is known, show none."""
+        automatic = self._automatic is not None and self._automatic.value
+        blank = automatic and value is None
+        (self.input.add_class if blank else self.input.remove_class)("causalnb-blank")
+        if automatic and value is not None:
+            self._quiet, slider = True, self.input
+            slider.min, slider.max = min(slider.min, value), max(slider.max, value)
+            slider.value, self._quiet = value, False
+
+    def _ticked(self, _: Any) -> None:
+        self.show_found(None)
+        self._on_change()
+
     def _changed(self, _: Any) -> None:
+        if self._quiet:
+            return
         if self._automatic is not None and self._automatic.value:
             self._automatic.value = False  # which reports the change
         else:
@@ -115,8 +135,11 @@ class Control:
         value = self.input.value
         if self._automatic is not None and self._automatic.value:
             return None
+        if self.option.kind is str:
+            return value if value in self.option.choices else None
         if self.option.kind is object:
-            names = [name.strip() for name in value.split(",") if name.strip()]
+            fields = next(csv.reader([value], skipinitialspace=True))
+            names = [name.strip() for name in fields if name.strip()]
             return False if names == ["False"] else self.option.check(names or None)
         if isinstance(self.input, widgets.Text):
             value = typed(value, self.option.name)
@@ -128,9 +151,14 @@ class OptionForm:
     """Controls for all options of `function`. Only those that would be read are in view."""
 
     def __init__(
-        self, function: Any, given: Mapping[str, Term], on_change: Callable[[], None]
+        self,
+        function: Any,
+        given: Mapping[str, Term],
+        on_change: Callable[[], None],
+        without: Collection[str] = (),
     ) -> None:
         declared = [each for each in options_of(function) or () if not _by_block(each.name, given)]
+        declared = [each for each in declared if each.name not in without]
         if "seed" in inspect.signature(function).parameters:
             declared.append(SEED)
         self._on_change = on_change
@@ -146,6 +174,11 @@ class OptionForm:
         """The controls of the named options, or of the `other` ones."""
         wanted = self.names if names is None else set(names)
         return [c.widget for c in self.controls if (c.option.name in wanted) != other]
+
+    def show_found(self, values: Mapping[str, float]) -> None:
+        """Show the values that options left to the data came to."""
+        for control in self.controls:
+            control.show_found(values.get(control.option.name))
 
     def vary(self, grid: Mapping[str, Sequence[Any]]) -> None:
         """Leave out the options that a sweep varies, and allow for all their values."""
@@ -163,7 +196,7 @@ class OptionForm:
                 for key, wanted in when.items()
             ):
                 read.append(control)
-                chosen = [control.input.value] if control.option.kind in (str, bool) else []
+                chosen = [control.value] if control.option.kind in (str, bool) else []
                 possible[name] = self._varied.get(name, chosen)
         return read
 

@@ -1,20 +1,22 @@
 """Controls for what the user knows about the arrows."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import ipywidgets as widgets
 
-from causalnb.errors import InputError
-from causalnb.jupyter.panels.calls import Term
+from causalnb.jupyter.panels.calls import Term, literal
 from causalnb.jupyter.panels.controls import button, hint, reveal, row, sized
 from causalnb.output.methods import statements
-from causalnb.tables.knowledge import as_knowledge
+from causalnb.tables.knowledge import Knowledge, as_knowledge
 
 _STATEMENTS = {
     "causes": "{} -> {}",
     "does not cause": "{} -/> {}",
     "is caused by no block": "roots: {}",
 }
+_MARKS = re.compile(r"[,;<>:→]")  # which mean something in a statement
 
 
 class KnowledgeForm:
@@ -43,6 +45,18 @@ class KnowledgeForm:
             if names:
                 chooser.value = chosen if chosen in names else names[min(place, len(names) - 1)]
 
+    def terms(self) -> dict[str, Term]:
+        """The statements as text; or taken apart, if a block's name would be misread in text."""
+        text, hidden = self.text.value.strip(), dict[str, str]()
+        for name in sorted(filter(_MARKS.search, self._first.options), key=len, reverse=True):
+            if name in text:
+                hidden[stand_in := f"«{len(hidden)}»"] = name
+                text = text.replace(name, stand_in)
+        if not hidden:
+            return {"knowledge": literal(text)} if text else {}
+        said = vars(Knowledge.parse(text))
+        return {"knowledge": literal({k: _renamed(v, hidden) for k, v in said.items() if v})}
+
     def _add(self) -> None:
         line = _STATEMENTS[self._verb.value].format(self._first.value, self._second.value)
         self.text.value = "\n".join([*self.text.value.splitlines(), line])
@@ -51,11 +65,10 @@ class KnowledgeForm:
 def _as_text(given: Term | None) -> str:
     if given is None or isinstance(given.value, str):
         return given.value if given else ""
-    known = as_knowledge(given.value)
-    names = [
-        *known.roots,
-        *(n for g in (*known.required, *known.forbidden, *known.tiers) for n in g),
-    ]
-    if any(mark in str(name) for name in names for mark in (",", ";", "<", "->")):
-        raise InputError("knowledge: in a panel, block names cannot hold a comma, ';', '<' or '->'")
-    return "\n".join(statements(known))
+    return "\n".join(statements(as_knowledge(given.value)))
+
+
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, tuple):
+        return [_renamed(each, names) for each in value]
+    return re.sub("|".join(names), lambda found: names[found[0]], value)

@@ -1,12 +1,15 @@
 """What a panel keeps from one run to the next, so that a slider needs no new estimate."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from causalnb.jupyter.panels.calls import Call, Term
+from causalnb.jupyter.panels.files import stamp
 from causalnb.runtime.stages import StageCache
+from causalnb.tables.choice import Table
 
 
 class Memory:
@@ -15,29 +18,36 @@ class Memory:
     def __init__(self) -> None:
         self.cache = StageCache()
         self._held: dict[tuple[Any, ...], pd.DataFrame] = {}
+        self._stamps: dict[Any, Any] = {}
 
     def steady(self, call: Call) -> Call:
         """The call on private copies of its tables: the same copies while those are unchanged.
 
         A cell that edits the user's table then disturbs neither the work nor the cache.
         """
+        stamps = {name: mark for name, t in call.keywords.items() if (mark := stamp(t.value))}
+        if stamps != self._stamps:  # the cache knows a file only by its name
+            self.cache, self._held, self._stamps = StageCache(), {}, stamps
+        copies: dict[int, pd.DataFrame] = {}  # blocks of one table must go on sharing it
 
-        def copied(place: Any, term: Term) -> Term:
-            return Term(term.code, self._copy((place,), term.value))
+        def copy(place: tuple[Any, ...], value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: copy((*place, key), item) for key, item in value.items()}
+            if isinstance(value, Table):
+                return replace(value, data=copy(place, value.data))
+            if isinstance(value, pd.DataFrame) and id(value) not in copies:
+                copies[id(value)] = self._copy(place, value)
+            return copies.get(id(value), value)
 
-        arguments = [copied(place, term) for place, term in enumerate(call.arguments)]
-        keywords = {name: copied(name, term) for name, term in call.keywords.items()}
+        arguments = [Term(t.code, copy((k,), t.value)) for k, t in enumerate(call.arguments)]
+        keywords = {name: Term(t.code, copy((name,), t.value)) for name, t in call.keywords.items()}
         return Call(call.function, arguments, keywords)
 
-    def _copy(self, place: tuple[Any, ...], value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._copy((*place, key), item) for key, item in value.items()}
-        if not isinstance(value, pd.DataFrame):
-            return value
+    def _copy(self, place: tuple[Any, ...], table: pd.DataFrame) -> pd.DataFrame:
         held = self._held.get(place)
-        if held is None or not (held.equals(value) and _about(held) == _about(value)):
+        if held is None or not (held.equals(table) and _about(held) == _about(table)):
             self.cache.unpin(held)
-            held = self._held[place] = value.copy()
+            held = self._held[place] = table.copy()
             self.cache.pin(held)
         return held
 

@@ -1,6 +1,6 @@
 """The panel for gene networks, which follows its controls as they move."""
 
-from os import PathLike
+import re
 from typing import Any
 
 import ipywidgets as widgets
@@ -8,13 +8,17 @@ import ipywidgets as widgets
 import causalnb
 from causalnb.errors import InputError, unknown
 from causalnb.jupyter.panels.calls import Call, Term
-from causalnb.jupyter.panels.controls import OptionForm, passed_on, passed_on_hint, row, sized
+from causalnb.jupyter.panels.controls import OptionForm, hint, passed_on, passed_on_hint, row, sized
+from causalnb.jupyter.panels.design import KEYWORDS, choosing
 from causalnb.jupyter.panels.graphs import GraphPanel
-from causalnb.jupyter.panels.sources import Sources, as_table, is_graph, is_table, members
+from causalnb.jupyter.panels.pickers import Picker, TablePicker
+from causalnb.jupyter.panels.sources import Sources, is_graph, members
+from causalnb.jupyter.panels.words import paragraphs, partners_html
 from causalnb.output.display import table_html
 from causalnb.results.graph import DRAWN_NODES, CausalGraph
 
 _MAIN_OPTIONS = ("method", "order", "theta", "confidence")
+_THETA_NOTE = re.compile(r"^θ = (\S+):", re.MULTILINE)
 
 
 class NetworkPanel(GraphPanel):
@@ -24,31 +28,27 @@ class NetworkPanel(GraphPanel):
     runs_on_change = True
 
     def __init__(self, sources: Sources, arguments: list[Term], given: dict[str, Term]) -> None:
-        super().__init__(sources)
         if len(arguments) > 2:
             raise InputError("the network panel takes an expression table and at most a skeleton")
         parts = members(arguments[0]) if arguments else {}
+        super().__init__(sources, given, given.get("truth", parts.get("truth")))
         table = parts.get("expression") or next(iter(arguments), None)
         skeleton = arguments[1] if len(arguments) > 1 else given.get("skeleton")
         analysis = "gene_network" if skeleton is None else "orient"
-        self._passed = passed_on(getattr(causalnb, analysis), given, "truth", "skeleton")
+        own = "truth", "skeleton", "samples"
+        passed = passed_on(getattr(causalnb, analysis), given, *own)
+        self._passed = {name: sources.add(t) for name, t in passed.items() if name not in KEYWORDS}
         self._forms = {
             name: OptionForm(
-                getattr(causalnb, name), given if name == analysis else {}, self._changed
+                getattr(causalnb, name), given if name == analysis else {}, self._changed, own
             )
             for name in ("gene_network", "orient")
         }
-        self._expression = sources.picker(
-            "Expression",
-            is_table,
-            table and (as_table(table) if isinstance(table.value, str | PathLike) else table),
-        )
-        self._skeleton = sources.picker("Skeleton", is_graph, skeleton)
-        self._truth = sources.picker("Truth", is_graph, given.get("truth", parts.get("truth")))
-        self._skeleton.on_change.append(self._arrange)
-        for picker in (self._expression, self._skeleton, self._truth):
-            picker.on_change.append(self._changed)
-            sized(picker.widget, 230)
+        samples = given["samples"].value if "samples" in given else None
+        self._expression = TablePicker(sources, "Expression", table, samples)
+        self._skeleton = Picker(sources, "Skeleton", is_graph, skeleton)
+        self._expression.on_change.append(self._changed)
+        self._skeleton.on_change += [self._arrange, self._changed]
         self._centre: Any = None
         self._genes: dict[str, Any] = {}
         self._search = widgets.Combobox(
@@ -57,84 +57,100 @@ class NetworkPanel(GraphPanel):
         self._search.observe(self._searched, "value")
         self._main, self._more = row(), row()
         self._arrange()
-        data = row(
-            self._expression.widget,
-            self._upload("Upload expression…", self._expression.choose),
-            self._truth.widget,
-            self._upload("Upload truth…", self._truth.choose, graph=True),
-        )
-        known = row(
-            self._skeleton.widget,
-            self._upload("Upload skeleton…", self._skeleton.choose, graph=True),
-        )
+        upload = self._uploads.button("Upload expression…", choosing(self._expression))
         self._lay_out(
             {
-                "Network": [data, self._main],
-                "More options": [known, self._more, passed_on_hint(self._passed)],
+                "Network": [
+                    row(self._expression.widget, upload, self._expression.lying),
+                    self._main,
+                ],
+                "Design": [self._design.widget],
+                "More options": [
+                    self._graph_row(self._truth, "A true network, to score the result against."),
+                    self._graph_row(self._skeleton, "Known links, to find only their directions."),
+                    self._more,
+                    passed_on_hint(self._passed),
+                ],
             },
-            [sized(self._search, 260), *self._graph_view],
+            [sized(self._search, 260), *self._graph_view, *self._tables],
             ready=table is not None,
-            advice="Choose or upload an expression table, with a row per sample.",
+            advice="Choose or upload an expression table.",
         )
+
+    def _graph_row(self, picker: Picker, purpose: str) -> Any:
+        label = f"Upload {picker.widget.description.lower()}…"
+        upload = self._uploads.button(label, choosing(picker), "graph")
+        return row(picker.widget, upload, hint(purpose))
 
     @property
     def _function(self) -> str:
-        return "gene_network" if self._skeleton.term is None else "orient"
+        return "gene_network" if self._skeleton.code is None else "orient"
 
     def _arrange(self) -> None:
         form = self._forms[self._function]
         self._main.children = form.widgets(_MAIN_OPTIONS)
         self._more.children = form.widgets(_MAIN_OPTIONS, other=True)
+        self._design.suit(getattr(causalnb, self._function))
 
     def _call(self) -> Call:
-        arguments = [self._expression.required(), *filter(None, [self._skeleton.term])]
-        keywords = self._forms[self._function].terms() | self._passed
-        if (truth := self._truth.term) is not None:
-            keywords["truth"] = truth
-        return Call(self._function, arguments, keywords)
+        form = self._forms[self._function]
+        form.show_found({})
+        arguments = [self._expression.part(), *filter(None, [self._skeleton.term])]
+        keywords = self._design.terms() | form.terms() | self._sources.current(self._passed)
+        return Call(self._function, arguments, keywords | self._scored())
+
+    def _finished(self, result: CausalGraph, statement: str) -> None:
+        found = _THETA_NOTE.search("\n".join(result.notes))
+        theta = {"theta": float(found[1])} if found else {}
+        self._forms[self._function].show_found(theta)
+        super()._finished(result, statement)
 
     def _draw(self, graph: CausalGraph) -> None:
         nodes = graph.nodes
         if list(self._genes.values()) != nodes:
             self._genes = {str(node): node for node in nodes}
             self._search.options = sorted(self._genes)
-        if str(self._centre) not in self._genes:
-            self._centre = None
+        self._centre = self._sought()
         if self._centre is None and len(nodes) > DRAWN_NODES:
             ends = self._edges.loc[self._edges["directed"], "source"]
             ends = ends if len(ends) else self._edges["source"]
             self._centre = ends.value_counts().index.tolist()[0] if len(ends) else None
         if self._centre is None:
             self._plot_options = {}
-            self._graph.draw(nodes if len(nodes) <= DRAWN_NODES else [], self._edges)
+            self._graph.draw_ring(nodes if len(nodes) <= DRAWN_NODES else [], self._edges)
         else:
             self._plot_options = {"gene": self._centre}
-            self._graph.draw(*graph.around(self._centre), self._centre)
+            self._graph.draw_ring(*graph.around(self._centre), self._centre)
 
     def _overview(self, graph: CausalGraph) -> str:
         top = graph.top_regulators(6).dropna(axis="columns", how="all")
-        advice = "Click a gene for its neighbourhood, or an edge for its evidence."
+        advice = "Click a gene for its regulators and targets, or an edge for its evidence."
         if self._centre is not None:
             count, shown = len(graph.neighbourhood(self._centre)), len(self._graph.graph["edges"])
             advice = (
                 f"In view: the strongest {shown} of {count:,} edges. " * (count > shown) + advice
             )
         table = f"<h4>Top regulators</h4>{table_html(top)}" if len(top) else ""
-        return f'{table}<p class="causalnb-hint">{advice}</p>'
+        about = table if (gene := self._sought()) is None else partners_html(graph, gene)
+        return about + paragraphs([advice], "causalnb-hint")
+
+    def _sought(self) -> Any:
+        """The gene in the search field, if the network has it."""
+        name = self._search.value.strip()
+        alike = (gene for gene in self._genes if gene.casefold() == name.casefold())
+        return self._genes.get(name if name in self._genes else next(alike, ""))
 
     def _searched(self, change: Any) -> None:
         with self._lock:
             if self.result is None:
                 return
             name = change.new.strip()
-            alike = [gene for gene in self._genes if gene.casefold() == name.casefold()]
-            if name and not alike:
+            if name and self._sought() is None:
                 self._show_error(unknown("gene", name, self._genes))
                 return
             self._clear_error()
-            self._centre = self._genes.get(name if name in self._genes else "".join(alike[:1]))
             self._draw(self.result)
-            self._evidence.value = self._overview(self.result)
+            self._describe(self._overview(self.result))
             self._picture_changed()
 
     def _node_chosen(self, node: Any) -> None:

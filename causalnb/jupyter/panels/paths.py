@@ -60,7 +60,7 @@ class PathOffers:
         self._paths: list[tuple[Path, Callable[[], None]]] = []
         self._buttons, self._answer = row(), widgets.HTML()
         self._downloads = Downloads(self._download)
-        self._downloads.offers = download_offers(is_graph=False)
+        self._downloads.offers = download_offers(is_graph=False)[1:]
         self._files = row()
         self.widget = widgets.VBox([self._buttons, self._answer, self._files])
         self.widget.add_class("causalnb-paths")
@@ -90,6 +90,7 @@ class PathOffers:
     def _start(self, graph: CausalGraph, graph_call: Call, path: Path) -> None:
         call = _mediation_call(graph_call, path)
         code = f"blocks = {graph_call.arguments[0].code}\n{call.code}"
+        code = "\n".join(["import causalnb as cn", "", *self._panel._sources.origins(code), code])
         warning = ""
         if causes := _other_causes(graph, path):
             warning = text_html(
@@ -99,7 +100,7 @@ class PathOffers:
 
         def show(result: Any, html: str) -> None:
             self.result, self.code, self._answer.value = result, code, html
-            self._files.children = [self._downloads] * (result is not None)
+            self._files.children = [self._downloads.widget] * (result is not None)
 
         def job(deliver: Deliver) -> None:
             try:
@@ -117,4 +118,6 @@ class PathOffers:
 
     def _download(self, ending: str, give: Callable[[str, bytes], None]) -> None:
         if (result := self.result) is not None:
-            self._panel._errand(lambda _: give(f"mediation{ending}", as_bytes(result, ending)))
+            self._panel._errands.append(
+                lambda _: give(f"mediation{ending}", as_bytes(result, ending))
+            )

@@ -10,6 +10,7 @@ import numpy as np
 from causalnb.errors import InputError
 from causalnb.jupyter.panels.calls import Term, is_literal, literal
 from causalnb.jupyter.panels.controls import SLIDERS, label_of, reveal, row, sized, typed
+from causalnb.jupyter.panels.sources import Sources
 from causalnb.options import SEED, Option
 from causalnb.sweeps.grid import MOST_CELLS, expand
 from causalnb.tables.gather import READING
@@ -96,10 +97,15 @@ class GridForm:
     """A Range for each option. Grid values that cannot be typed, such as tables, stay as given."""
 
     def __init__(
-        self, options: list[Option], given: Term | None, changed: Callable[[], None]
+        self,
+        sources: Sources,
+        options: list[Option],
+        given: Term | None,
+        changed: Callable[[], None],
     ) -> None:
+        self._sources = sources
         axes = expand(given.value, 1)[0] if given else {}
-        self._as_given = given if not is_literal(axes) else None
+        self._as_given = sources.add(given) if given and not is_literal(axes) else None
         axes = {} if self._as_given else axes
         declared = {
             option.name: option for option in reversed(options) if option not in (SEED, *READING)
@@ -134,7 +140,7 @@ class GridForm:
 
     def term(self) -> Term:
         if self._as_given:
-            return self._as_given
+            return self._sources.get(self._as_given.code)
         grid: Mapping[str, list[Any]] = {
             # Until they are edited, the command's values stay exactly as they were.
             name: self._axes[name] if self._texts.get(name) == each.values.value else each.read()

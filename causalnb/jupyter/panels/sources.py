@@ -1,33 +1,31 @@
-"""The tables and graphs that a panel can pick from: the notebook's, and uploads."""
+"""The tables, graphs and lists that a panel can pick from, as the notebook has them now."""
 
+import ast
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
+import causalnb
 from causalnb.errors import InputError
-from causalnb.jupyter.panels.calls import Term, free_name, is_literal, literal
+from causalnb.jupyter.panels.calls import Term, free_name, is_literal, literal, names_in, nodes_of
+from causalnb.jupyter.panels.files import File, stamp, stem
 from causalnb.results.graph import CausalGraph
-from causalnb.tables.formats import excel
-from causalnb.tables.formats.limits import reading
-from causalnb.tables.orientation import Unclear
-from causalnb.tables.read import read_table
-from causalnb.tables.read_edges import read_edges
+from causalnb.sweeps.digest import digest
+from causalnb.tables.adapt import is_annotated
 
-NONE = "(none)"
 _MOST_IN_A_DICT = 100
 
 
 def is_table(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim == 2
-    return isinstance(value, pd.DataFrame | pd.Series) or type(value).__name__ == "AnnData"
+    return isinstance(value, pd.DataFrame | pd.Series) or is_annotated(value)
 
 
 def is_graph(value: Any) -> bool:
@@ -35,6 +33,14 @@ def is_graph(value: Any) -> bool:
         return value.shape[1] <= 8 or value.shape[0] == value.shape[1]
     networkx = sys.modules.get("networkx")
     return isinstance(value, (CausalGraph, networkx.Graph) if networkx else CausalGraph)
+
+
+def is_names(value: Any) -> bool:
+    if isinstance(value, pd.DataFrame):
+        return value.shape[1] == 1
+    if isinstance(value, pd.Series | pd.Index | np.ndarray):
+        return value.ndim == 1 and value.dtype.kind in "OUb"
+    return isinstance(value, list | tuple | set) and isinstance(next(iter(value), None), str)
 
 
 def members(term: Term) -> dict[str, Term]:
@@ -52,25 +58,26 @@ def members(term: Term) -> dict[str, Term]:
     return found
 
 
-def as_table(term: Term) -> Term:
-    """A path or AnnData as a DataFrame, whose columns can be listed and picked."""
-    if isinstance(term.value, str | os.PathLike):
-        return _read(term.value, term.code)
-    if type(term.value).__name__ == "AnnData":
-        return term.then(".to_df()", term.value.to_df())
-    return term
+class Snapshot:
+    """The variables and files that some code reads, at one time."""
 
+    def __init__(self, code: str, look_up: Callable[[list[str]], dict[str, Any]]) -> None:
+        self._code, self._look_up = code, look_up
+        texts = [node.value for node in nodes_of(code) if isinstance(node, ast.Constant)]
+        self._values = {str(text): text for text in texts if stamp(text)} | look_up(names_in(code))
 
-def _read(path: Any, code: str, **options: Any) -> Term:
-    """A file's table. If it may lie either way, the analysis decides or asks for its option."""
-    try:
-        table = read_table(path, **options)
-    except Unclear:
-        options["samples"] = "rows"
-        table = read_table(path, **options)
-        table.attrs = {"notes": table.attrs["notes"]}
-    stated = "".join(f", {name}={value!r}" for name, value in options.items())
-    return Term(f"cn.read_table({code}{stated})", table)
+    @cached_property
+    def digests(self) -> dict[str, Any]:
+        """Taken on first use, which can be off the kernel's thread."""
+        return {
+            name: (digest(value, lambda other: str(id(other))), stamp(value))
+            for name, value in self._values.items()
+        }
+
+    def changed(self) -> list[str]:
+        """Those that hold something else now."""
+        now = Snapshot(self._code, self._look_up).digests
+        return [name for name, then in self.digests.items() if now.get(name) != then]
 
 
 class Sources:
@@ -78,21 +85,18 @@ class Sources:
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
-        self._given: dict[str, Any] = {}
+        self._given: dict[str, tuple[Any, Snapshot]] = {}  # the command's other expressions
         self._local: dict[str, Any] = {}  # a function's variables that hide the notebook's
-        self._uploads: dict[str, str] = {}  # variable: how to get it from the file
-        self._pickers: list[Picker] = []
+        self._paths: dict[str, File] = {}  # by a name that only the code shown has
+        self._uploads: dict[str, File] = {}  # by their variables
+        self._samples: dict[str, str | None] = {}
+        self.on_refresh: list[Callable[[], None]] = []
 
-    def add(self, term: Term) -> Term:
-        """Offer a value that the command named, whatever its type."""
-        if any(t.code == term.code and t.value is not term.value for t in self._in_notebook()):
-            self._local[term.code] = term.value
-        self._given[term.code] = term.value
-        return term
-
-    def term_for(self, name: str, value: Any, code: str | None) -> Term:
-        """An option's value, with its source text, or else with a variable that holds it."""
-        if is_literal(value):
+    def term_for(self, value: Any, code: str | None, name: str = "value") -> Term:
+        """A value of the command, with code that gives it."""
+        if isinstance(value, str) and code == value:  # a bare word, or the bare name of a file
+            return literal(value)
+        if is_literal(value) and not self._namespace.keys() & names_in(code or ""):
             return literal(value)
         if code is None:
             code = next((t.code for t in self._in_notebook() if t.value is value), None)
@@ -101,102 +105,130 @@ class Sources:
             self._namespace[code] = value
         return Term(code, value)
 
+    def add(self, term: Term) -> Term:
+        """Offer a value that the command named, whatever its type."""
+        known = next((t for t in self._in_notebook() if t.code == term.code), None)
+        if known is None and term.code not in (*self._given, *self._paths):
+            self._hold(term)
+        elif known is not None and known.value is not term.value and term.code.isidentifier():
+            self._local[term.code] = term.value
+        return term
+
+    def add_table(self, term: Term) -> Term:
+        """Like `add`. A path is read, so that its columns can be listed."""
+        if not isinstance(term.value, str | os.PathLike):
+            return self.add(term)
+        path = Path(term.value)
+        name = next((name for name, file in self._paths.items() if file.path == path), None)
+        if name is None:
+            self._paths[name := self._free_name(stem(path))] = File(path)
+        return self.get(name)
+
+    def add_upload(self, file: File) -> tuple[Term, bool]:
+        """Make a variable of a file that was read. True if it replaces an earlier upload."""
+        earlier = self.uploaded(file.path.name).get((file.kind, file.sheet))
+        name = earlier or self._free_name(file.sheet or stem(file.path))
+        file.samples = self.samples(name)
+        self._uploads[name], self._namespace[name] = file, file.held
+        return Term(name, file.held), earlier is not None
+
+    def uploaded(self, file_name: str) -> dict[tuple[str, str | None], str]:
+        """The variables that hold an upload of this name, by kind and worksheet."""
+        files = ((name, self._file(name)) for name in self._uploads)
+        return {(f.kind, f.sheet): name for name, f in files if f and f.path.name == file_name}
+
+    def withdraw(self, name: str) -> None:
+        """Delete an upload's variable."""
+        del self._uploads[name], self._namespace[name]
+
+    def _free_name(self, wanted: str) -> str:
+        return free_name(wanted, self._namespace | self._paths)
+
+    def _hold(self, term: Term) -> None:
+        snapshot = self.snapshot(term.code)
+        _ = snapshot.digests
+        self._given[term.code] = term.value, snapshot
+
     def _in_notebook(self) -> Iterator[Term]:
         for name, value in list(self._namespace.items()):
             if name.isidentifier() and not name.startswith("_") and name not in ("In", "Out"):
                 yield (term := Term(name, value))
                 yield from members(term).values()
+                if hasattr(type(value), "obs") and is_annotated(value):
+                    yield term.then(".obs", value.obs)
 
     def listed(self, suits: Callable[[Any], bool]) -> list[str]:
-        return [term.code for term in self._in_notebook() if suits(term.value)]
+        terms = [
+            *(Term(name, file.held) for name, file in self._paths.items()),
+            *self._in_notebook(),
+        ]
+        return [term.code for term in terms if suits(term.value)]
+
+    def _file(self, code: str) -> File | None:
+        """The file behind a name, unless a cell has given its variable another value."""
+        upload = self._uploads.get(code)
+        still = upload is not None and self._namespace.get(code) is upload.held
+        return upload if still else self._paths.get(code)
 
     def get(self, code: str) -> Term:
-        """What the expression gives now."""
+        """What the expression gives now; or, if it is no variable, gave at the last `update`."""
+        if (file := self._file(code)) is not None:
+            value = file.value()
+            if file is self._uploads.get(code):
+                self._namespace[code] = value
+            return Term(code, value)
         if code in self._local:
             return Term(code, self._local[code])
+        if code in self._given:
+            return Term(code, self._given[code][0])
         for term in self._in_notebook():
             if term.code == code:
                 return term
-        if code not in self._given:
-            raise InputError(f"{code} is no longer in the notebook; pick another table")
-        return Term(code, self._given[code])
+        raise InputError(f"{code} is no longer in the notebook; pick another")
 
-    def picker(
-        self, label: str, suits: Callable[[Any], bool], first: Term | None = None
-    ) -> "Picker":
-        """A list to choose from, which follows the notebook."""
-        if first is not None:
-            self.add(first)
-        self._pickers.append(Picker(self, label, suits, first.code if first else NONE))
-        return self._pickers[-1]
+    def current(self, terms: Mapping[str, Term]) -> dict[str, Term]:
+        """Terms that were added, with the values that they have now."""
+        return {name: self.get(term.code) for name, term in terms.items()}
+
+    def update(self, code: str) -> bool:
+        """Evaluate again the command's expressions in `code` whose variables have changed."""
+        stale = [c for c, (_, then) in self._given.items() if c in code and then.changed()]
+        for each in stale:
+            try:
+                self._hold(Term(each, eval(each, {"cn": causalnb} | self._namespace)))
+            except Exception as error:
+                raise InputError(f"{each}: {type(error).__name__}: {error}") from None
+        return bool(stale)
+
+    def snapshot(self, code: str) -> Snapshot:
+        def look_up(names: list[str]) -> dict[str, Any]:
+            paths = {name: file.path for name, file in self._paths.items()}
+            known = self._namespace | paths | self._local
+            return {name: known[name] for name in names if name in known}
+
+        return Snapshot(code, look_up)
+
+    def samples(self, code: str) -> str | None:
+        """Where the user says that a table has its samples."""
+        return file.samples if (file := self._file(code)) else self._samples.get(code)
+
+    def unturned(self, code: str) -> str | None:
+        """The same, if it is left to the analysis: a file is read that way in the first place."""
+        return None if self._file(code) else self._samples.get(code)
+
+    def turn(self, code: str, samples: str | None) -> None:
+        if (file := self._file(code)) is not None:
+            file.samples = samples
+        else:
+            self._samples[code] = samples
+        self.refresh()
 
     def refresh(self) -> None:
-        """Bring the lists up to date."""
-        lists = {suits: self.listed(suits) for suits in {each.suits for each in self._pickers}}
-        for picker in self._pickers:
-            picker.offer(lists[picker.suits])
-
-    def read_upload(self, path: Path, as_graph: bool) -> list[Term]:
-        """Make variables of an uploaded file: one for each worksheet with a table."""
-        stem = path.name.split(".")[0]
-        sheets = [] if as_graph or path.suffix.lower() not in excel.ENDINGS else _sheets(path)
-        if as_graph:
-            found = {stem: Term(repr(path.name), read_edges(path))}
-        elif len(sheets) > 1:
-            found = {each: _read(path, repr(path.name), sheet=each) for each in sheets}
-        else:
-            found = {stem: _read(path, repr(path.name))}
-        terms = []
-        for wanted, origin in found.items():
-            name = free_name(wanted, self._namespace)
-            self._namespace[name], self._uploads[name] = origin.value, origin.code
-            terms.append(Term(name, origin.value))
-        return terms
-
-    def origins(self, code: str) -> list[str]:
-        """Comments on how to get the uploads that `code` uses in another session."""
-        used = [name for name in self._uploads if re.search(rf"\b{name}\b(?!['\"=])", code)]
-        return [f"# Uploaded. In a new session: {name} = {self._uploads[name]}" for name in used]
-
-
-def _sheets(path: Path) -> list[str]:
-    with reading(path):
-        return excel.data_sheets(path)
-
-
-class Picker:
-    """A drop-down list of sources. Those in `on_change` hear of the user's choices only."""
-
-    def __init__(self, sources: Sources, label: str, suits: Callable[[Any], bool], first: str):
-        self._sources, self.suits, self._first, self._quiet = sources, suits, first, False
-        self.on_change: list[Callable[[], None]] = []
-        self.widget = widgets.Dropdown(options=[first], description=label)
-        self.offer(sources.listed(suits))
-        self.widget.observe(self._changed, "value")
-
-    def offer(self, codes: list[str]) -> None:
-        chosen = self.widget.value
-        options = tuple(dict.fromkeys([NONE, self._first, *codes, *{chosen} - set(codes)]))
-        if options != self.widget.options:
-            self._quiet = True
-            with self.widget.hold_sync():
-                self.widget.options, self.widget.value = options, chosen
-            self._quiet = False
-
-    def choose(self, term: Term) -> None:
-        self._sources.refresh()
-        self.offer([*self.widget.options, term.code])
-        self.widget.value = term.code
-
-    def _changed(self, _: Any) -> None:
-        for action in [] if self._quiet else self.on_change:
+        """Bring the controls up to date."""
+        for action in list(self.on_refresh):
             action()
 
-    @property
-    def term(self) -> Term | None:
-        return None if self.widget.value == NONE else self._sources.get(self.widget.value)
-
-    def required(self) -> Term:
-        if (term := self.term) is None:
-            raise InputError(f"choose or upload a table for {self.widget.description!r}")
-        return term
+    def origins(self, code: str) -> list[str]:
+        """Statements that read the files which `code` uses."""
+        files = ((name, self._file(name)) for name in names_in(code))
+        return [f"{name} = {file.code}" for name, file in files if file and not file.edited]

@@ -3,118 +3,97 @@
 from collections.abc import Callable
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as widgets
-import pandas as pd
 
-import causalnb
 from causalnb.analyses import COMMANDS, analysis_called, analysis_of
 from causalnb.errors import InputError
 from causalnb.jupyter.panels.base import Panel
-from causalnb.jupyter.panels.blocks import named_tables
-from causalnb.jupyter.panels.calls import Call, Term, literal, mapping
-from causalnb.jupyter.panels.controls import (
-    OptionForm,
-    hint,
-    passed_on,
-    passed_on_hint,
-    reveal,
-    row,
-    sized,
-    typed,
-)
-from causalnb.jupyter.panels.ranges import GridForm
-from causalnb.jupyter.panels.sources import Sources, is_graph, is_table, members
-from causalnb.jupyter.panels.views import PointPicture, TableView, figure_html
+from causalnb.jupyter.panels.calls import Call, Term, literal
+from causalnb.jupyter.panels.controls import passed_on_hint, reveal, row, sized, typed
+from causalnb.jupyter.panels.pickers import Picker
+from causalnb.jupyter.panels.sources import Snapshot, Sources, is_graph
+from causalnb.jupyter.panels.sweep_form import WHERE, AnalysisForm
+from causalnb.jupyter.panels.sweep_view import SweepView
 from causalnb.jupyter.panels.worker import Deliver
-from causalnb.output.display import text_html
-from causalnb.results.base import Result
 from causalnb.results.sweep import Sweep
 from causalnb.sweeps.plan import Plan
 from causalnb.sweeps.sweep import run_sweep
+from causalnb.sweeps.tally import Tally
 
-_OWN = ("grid", "runs", "subsample", "truth", "checkpoint")
-_WHERE = ("n_jobs", "client", "checkpoint")
-_MAIN = ("method", "order")  # they decide which other options there are
 _FIRST_DRAWING = 1.0  # seconds
 _WORK_PER_DRAWING = 12  # so that the plots along the way add a twelfth to the time, at most
-_MOST_POINTS = 3000
 
 
-def _is_blocks(value: Any) -> bool:
-    return isinstance(value, dict) and len(value) > 1 and all(map(is_table, value.values()))
+class _Attempt(NamedTuple):
+    """The cells that a call has finished on some data."""
 
+    code: str
+    snapshot: Snapshot
+    tally: Tally
 
-_SUITS = {"table": is_table, "blocks": _is_blocks, "graph": is_graph}
-_SUITS["tables"] = lambda value: is_table(value) or _is_blocks(value)
+    def can_resume(self, call: Call) -> bool:
+        unfinished = len(self.tally.rows) < len(self.tally.plan)
+        return unfinished and call.code == self.code and not self.snapshot.changed()
 
 
 class SweepPanel(Panel):
-    """`opened` is the result of the point that was clicked last."""
-
     kind = "sweep"
 
     def __init__(self, sources: Sources, arguments: list[Term], given: dict[str, Term]) -> None:
-        super().__init__(sources)
-        self.opened: Any = None
-        self._plan: Plan | None = None
-        self._shown: Sweep | None = None  # `result`, or the cells finished so far
-        self._redrawing = self._new_worker()
-        self._own: dict[str, Term] = {}  # the user's function, if the command names one
-        name = self._take_analysis(arguments[0]) if arguments else "gene_network"
+        super().__init__(sources, given)
+        self._attempt: _Attempt | None = None
+        self._begun = False  # whether the work in hand has an attempt yet
+        name, function = _analysis(arguments[0] if arguments else literal("gene_network"))
+        self._form = AnalysisForm(sources, function, arguments[1:], given, self._changed)
+        self._forms = {name: self._form}  # each is kept, for when the user comes back to it
         self._analysis_list = widgets.Dropdown(
-            options=[*COMMANDS, *self._own], value=name, description="Analysis"
+            options=list(dict.fromkeys([*COMMANDS, name])), value=name, description="Analysis"
         )
-        self._analysis_list.observe(lambda _: self._set_up([], {}), "value")
-        self._truth = sources.picker("Truth", is_graph, given.get("truth"))
+        self._analysis_list.observe(self._switched, "value")
+        self._truth = Picker(sources, "Truth", is_graph, given.get("truth"))
         self._truth.on_change.append(self._changed)
         self._runs, self._subsample = (
             self._field(label, given.get(key), empty)
             for label, key, empty in (("Runs", "runs", "1"), ("Samples a run", "subsample", "all"))
         )
-        self._where = {key: given[key] for key in _WHERE if key in given}
-        self._data, self._ranges, self._fixed = row(), widgets.VBox(), widgets.VBox()
-        self._design = row()
-        self._command = name, arguments[1:]
-        self._set_up(arguments[1:], given)
-
-        self._kind = widgets.Dropdown(description="Plot", options=["line", "box", "heat"])
-        self._metric, self._x = (widgets.Dropdown(description=d) for d in ("Measure", "Against"))
-        self._choosers = {"kind": self._kind, "metric": self._metric, "x": self._x}
-        self._offering = False
-        for chooser in self._choosers.values():
-            sized(chooser, 200).observe(self._replot, "value")
-        self._picture, self._cell = PointPicture(), widgets.HTML().add_class("causalnb-opened")
-        self._rows = TableView(lambda _: None)
+        self._where = {key: sources.add(given[key]) for key in WHERE if key in given}
+        self._varied, self._fixed = widgets.VBox(), widgets.VBox()
+        self._arrange()
+        self._sweep = SweepView(self, self._picture_changed)
         self._lay_out(
             {
-                "Grid": [self._data, self._design, self._ranges],
+                "Grid": [self._varied],
+                "Design": [self._design.widget],
                 "Fixed options": [self._fixed],
             },
-            [
-                row(*self._choosers.values(), hint("Click a point to open its result.")),
-                widgets.HBox([self._picture, self._cell]).add_class("causalnb-split"),
-                self._rows,
-            ],
+            self._sweep.widgets,
             ready=len(arguments) > 1 and "grid" in given,
             advice="Choose the data, tick the options to vary, and press Run.",
         )
 
-    def _take_analysis(self, term: Term) -> str:
-        if isinstance(term.value, str):
-            return analysis_called(term.value).name
-        if not callable(term.value):
-            raise InputError(f"the first argument must be an analysis ({', '.join(COMMANDS)})")
-        if (declared := analysis_of(term.value)) is not None:
-            return declared.name
-        self._own[f"{term.code} (yours)"] = term
-        return next(iter(self._own))
-
     @property
-    def _function(self) -> Term:
-        name = self._analysis_list.value
-        return self._own.get(name) or Term(f"cn.{name}", getattr(causalnb, name))
+    def opened(self) -> Any:
+        """The result of the point or row that was clicked last."""
+        return self._sweep.opened
+
+    def cancel(self) -> None:
+        """Stop the sweep. The cells that have finished become the result."""
+        with self._lock:
+            attempt = self._attempt if self._running and self._begun else None
+            super().cancel()
+            if attempt is not None and attempt.tally.rows:
+                self._detail.submit(partial(self._keep, attempt))
+
+    def _keep(self, attempt: _Attempt, deliver: Deliver) -> None:
+        sweep = attempt.tally.sweep()
+        self._sweep.show(sweep, deliver)
+        remark = f"# Cancelled after {len(sweep.table):,} cells. This computes them all:"
+        deliver(
+            partial(self._tell, "Cancelled. The finished cells are kept; Run goes on from them.")
+        )
+        deliver(partial(self._finished, sweep, f"{remark}\n{attempt.code}"))
 
     def _field(self, label: str, given: Term | None, empty: str) -> Any:
         text = "" if given is None or given.value is None else str(given.value)
@@ -124,48 +103,42 @@ class SweepPanel(Panel):
         field.observe(self._changed, "value")
         return field
 
-    def _set_up(self, arguments: list[Term], given: dict[str, Term]) -> None:
-        """Make the controls that depend on the analysis."""
-        name, function = self._analysis_list.value, self._function.value
-        if not arguments and name == self._command[0]:
-            arguments = self._command[1]
-        inputs = {f"Input {k + 1}": is_table for k in range(len(arguments))}
-        if (declared := analysis_of(function)) is not None:
-            inputs, first = {i.label: _SUITS[i.kind] for i in declared.inputs}, declared.inputs[0]
-            if arguments and first.kind == "blocks" and not _is_blocks(arguments[0].value):
-                arguments = [mapping(named_tables(arguments))]
-            elif arguments and first.kind == "table":
-                arguments = [members(arguments[0]).get(first.name, arguments[0]), *arguments[1:]]
-        if len(arguments) > len(inputs):
-            raise InputError(f"{name} takes {len(inputs)} table(s), not {len(arguments)}")
-        firsts = [*arguments, *[None] * len(inputs)]
-        self._inputs = [
-            self._sources.picker(label, suits, first)
-            for (label, suits), first in zip(inputs.items(), firsts, strict=False)
-        ]
-        for picker in self._inputs:
-            picker.on_change.append(self._changed)
-        self._passed = passed_on(function, given, *_OWN, *_WHERE, varied=True)
-        self._options = OptionForm(function, given, self._regrid)
-        options = [control.option for control in self._options.controls]
-        self._grid = GridForm(options, given.get("grid"), self._regrid)
-        lists = [self._analysis_list, *(picker.widget for picker in (*self._inputs, self._truth))]
-        self._data.children = [sized(each, 220) for each in lists]
-        self._ranges.children = [self._grid.widget]
-        self._design.children = [*self._options.widgets(_MAIN), self._runs, self._subsample]
-        self._fixed.children = [
-            row(*self._options.widgets(_MAIN, other=True)),
-            passed_on_hint(self._passed | self._where),
-        ]
-        self._regrid()
+    def _switched(self, change: Any) -> None:
+        with self._lock:
+            if change.new not in self._forms:
+                function = _analysis(literal(change.new))[1]
+                arguments, given = self._form.carried_over(function.value)
+                form = AnalysisForm(self._sources, function, arguments, given, self._changed)
+                self._forms[change.new] = form
+            self._form = self._forms[change.new]
+            self._arrange()
+            self._changed()
 
-    def _regrid(self) -> None:
-        self._options.vary(self._grid.ticked())
-        self._grid.offer({control.option.name for control in self._options.applicable()})
-        self._changed()
+    def _arrange(self) -> None:
+        form = self._form
+        self._design.suit(form.function.value)
+        lists = [self._analysis_list, *(picker.widget for picker in (*form.inputs, self._truth))]
+        self._varied.children = [
+            row(*(sized(each, 230) for each in lists)),
+            row(*form.options.widgets(form.leading), self._runs, self._subsample),
+            form.grid.widget,
+        ]
+        self._fixed.children = [
+            row(*form.options.widgets(form.leading, other=True)),
+            passed_on_hint(form.passed | self._where),
+        ]
+
+    def _changed(self, *_: Any) -> None:
+        with self._lock:
+            self._detail.cancel()
+            super()._changed()
+            if self._state == "Cancelled.":
+                self._set_state("The settings have changed: press Run.")
 
     def _call(self) -> Call:
-        keywords = {"grid": self._grid.term()}
+        self._detail.cancel()
+        self._begun, form = False, self._form
+        keywords = {"grid": form.grid.term()}
         for name, field in (("runs", self._runs), ("subsample", self._subsample)):
             if (value := typed(field.value, name)) is not None:
                 keywords[name] = literal(value)
@@ -173,121 +146,53 @@ class SweepPanel(Panel):
             raise InputError("tick at least one option to vary, or ask for several runs")
         if (truth := self._truth.term) is not None:
             keywords["truth"] = truth
-        keywords |= self._options.terms() | self._passed | self._where
-        inputs = [each.required() for each in self._inputs]
-        return Call("sweep", [self._function, *inputs], keywords)
+        keywords |= self._design.terms() | form.options.terms()
+        keywords |= self._sources.current(form.passed | self._where)
+        inputs = [each.required() for each in form.inputs]
+        return Call("sweep", [self._sources.get(form.function.code), *inputs], keywords)
 
-    def _work(self, call: Call, deliver: Deliver) -> None:
-        planned = {name: term for name, term in call.keywords.items() if name not in _WHERE}
-        plan = Call(call.function, call.arguments, planned).apply(Plan)
-        deliver(partial(self._begin, plan))
+    def _work(self, call: Call, snapshot: Snapshot, deliver: Deliver) -> None:
+        if (attempt := self._attempt) is None or not attempt.can_resume(call):
+            planned = {name: term for name, term in call.keywords.items() if name not in WHERE}
+            plan = Call(call.function, call.arguments, planned).apply(Plan)
+            attempt = _Attempt(call.code, snapshot, Tally(plan))
+        deliver(partial(self._begin, attempt))
         due = monotonic() + _FIRST_DRAWING
 
-        def draw(sweep: Sweep) -> None:
-            deliver(partial(self._offer, sweep))
-            self._draw(sweep, deliver)
-
-        def fill_in(snapshot: Callable[[], Sweep]) -> None:
+        def fill_in(so_far: Callable[[], Sweep]) -> None:
             nonlocal due
             if (start := monotonic()) >= due:
-                draw(snapshot())
+                self._sweep.show(so_far(), deliver)
+                deliver(self._filling)
                 due = monotonic() + _WORK_PER_DRAWING * (monotonic() - start)
 
-        where = {name: term.value for name, term in self._where.items()}
-        sweep = run_sweep(plan, fill_in, **where)
-        draw(sweep)
+        where = {name: call.keywords[name].value for name in self._where}
+        sweep = run_sweep(attempt.tally.plan, fill_in, tally=attempt.tally, **where)
+        self._sweep.show(sweep, deliver)
         deliver(partial(self._finished, sweep, call.code))
 
-    def _begin(self, plan: Plan) -> None:
+    def _begin(self, attempt: _Attempt) -> None:
         self._forget_result()
-        self._redrawing.cancel()
-        self._plan, self._shown, self.opened = plan, None, None
-        self._cell.value = self._picture.selected = ""
-        self._rows.draw(pd.DataFrame())
-        reveal(self._cell, False)
+        self._attempt, self._begun = attempt, True
+        self._sweep.begin(attempt.tally.plan)
         reveal(self._view, False)
 
-    def _offer(self, sweep: Sweep) -> None:
-        """Take this sweep's measures and parameters into the lists."""
-        self._redrawing.cancel()
-        self._shown, self._offering = sweep, True
-        automatic: list[tuple[str, Any]] = [("auto", None)]
-        for chooser, names in ((self._metric, sweep.metrics), (self._x, sweep.parameters)):
-            options = (*automatic * (chooser is self._x), *((name, name) for name in names))
-            if chooser.options != options:
-                chosen, chooser.options = chooser.value, options
-                chooser.index = 0 if options else None
-                if chosen in names:
-                    chooser.value = chosen
-        self._offering = False
-        self._plot_options = self._chosen()
+    def _filling(self) -> None:
+        """What is in view is unfinished, but not out of date."""
+        self._fresh = True
+        self._show_state()
+        reveal(self._view, True)
 
-    def _draw(self, sweep: Sweep, deliver: Deliver) -> None:
-        from causalnb.plots.style import SCREEN_SCALE, png
-        from causalnb.plots.sweep import cell_positions
-
-        options = self._plot_options
-        figure = sweep.plot(**options)
-        places = cell_positions(figure)[:_MOST_POINTS]
-        if places:
-            figure.set_layout_engine("none")  # it is laid out, and the points must stay in place
-        picture, width = png(figure, SCREEN_SCALE), round(figure.get_figwidth() * figure.dpi)
-        settings = sweep.table[[*sweep.parameters, "run"]].to_dict("index")
-        titles = {cell: _title(settings[cell], sweep.options["runs"]) for cell, _, _ in places}
-        points = {
-            str(cell): (x, y, titles[cell], partial(self._open, cell, titles[cell]))
-            for cell, x, y in places
-        }
-
-        def show() -> None:
-            if self._shown is sweep and options == self._plot_options:
-                self._picture.draw(picture, width, sweep.summary(), points)
-                if self._running:
-                    self._view.remove_class("causalnb-stale")
-                reveal(self._view, True)
-
-        deliver(show)
-
-    def _chosen(self) -> dict[str, Any]:
-        return {name: each.value for name, each in self._choosers.items() if each.index}
-
-    def _replot(self, *_: Any) -> None:
-        def job(sweep: Sweep, deliver: Deliver) -> None:
-            self._draw(sweep, deliver)
-            deliver(self._picture_changed)
-
-        with self._lock:
-            if not self._offering and (sweep := self._shown) is not None:
-                self._plot_options = self._chosen()
-                self._redrawing.submit(partial(job, sweep))
-
-    def _open(self, cell: int, title: str) -> None:
-        heading = f"<h4>{text_html(title)}</h4>"
-
-        def job(plan: Plan, deliver: Deliver) -> None:
-            result, error = None, None
-            try:
-                result = plan.result(cell)
-            except Exception as failure:
-                error = f"This cell failed: {failure}"
-            html = f"<p>{text_html(error or result)}</p>"
-            if isinstance(result, Result):
-                html += figure_html(result.plot(), result.summary())
-            deliver(partial(show, result, html))
-
-        def show(result: Any, html: str) -> None:
-            self.opened, self._cell.value = result, heading + html
-            self._rows.draw(result.main_table() if isinstance(result, Result) else pd.DataFrame())
-
-        with self._lock:
-            if (plan := self._plan) is not None:
-                self._cell.value = f'{heading}<p class="causalnb-hint">Opening…</p>'
-                reveal(self._cell, True)
-                self._detail.submit(partial(job, plan))
+    def _picture_changed(self) -> None:
+        self._plot_options = self._sweep.options
+        super()._picture_changed()
 
 
-def _title(setting: dict[str, Any], runs: int) -> str:
-    shown = {name: value for name, value in setting.items() if name != "run" or runs > 1}
-    return ", ".join(
-        f"{k} = {v:.4g}" if isinstance(v, float) else f"{k} = {v}" for k, v in shown.items()
-    )
+def _analysis(term: Term) -> tuple[str, Term]:
+    """What to call an analysis in the list, and its function."""
+    if not (isinstance(term.value, str) or callable(term.value)):
+        raise InputError(f"the first argument must be an analysis ({', '.join(COMMANDS)})")
+    find = analysis_called if isinstance(term.value, str) else analysis_of
+    if (declared := find(term.value)) is None:
+        return f"{term.code} (yours)", term
+    return declared.name, Term(f"cn.{declared.name}", declared.function)

@@ -1,11 +1,10 @@
-"""Widgets whose front ends are in static/: graph, table, picture, downloads and upload."""
+"""Widgets whose front ends are in static/: frame, table, picture, downloads and upload."""
 
 import base64
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping
 from html import escape
 from itertools import count
 from pathlib import Path
@@ -14,14 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anywidget import AnyWidget
+from ipywidgets import Widget
 from traitlets import Bool, Dict, List, Unicode
 
 from causalnb.errors import InputError
 from causalnb.tables.formats.limits import check_size
 
 PAGE_ROWS = 8
-_LONGEST_LABEL = 22
-_serials = count()  # a click on something that has since been replaced must choose nothing
+serials = count()  # a click on something that has since been replaced must choose nothing
 
 
 def _static(name: str) -> str:
@@ -39,18 +38,47 @@ def figure_html(figure: Any, alt: str) -> str:
     return f'<img src="{data_url(png(figure, SCREEN_SCALE))}" alt="{escape(alt)}" width="{width}">'
 
 
-def edge_title(edge: Any) -> str:
-    return f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
+class Mount(AnyWidget):
+    """Brings a View's script to the page. Nothing is ever sent to it."""
+
+    _esm = Unicode().tag(sync=True)
+    _css = Unicode().tag(sync=True)
+    state = Unicode().tag(sync=True)
 
 
-class Frame(AnyWidget):
-    """Brings the style sheet, and keeps JupyterLab's shortcuts out of the panel."""
+class View(Widget):
+    """The state of a `script`, which shows in `widget`.
 
-    _esm = _static("frame.js")
-    _css = _static("panel.css")
+    An anywidget that takes over two seconds to start, as on a busy machine, drops every later
+    message. So the state is a plain widget's, which the script looks up.
+    """
+
+    script = sheet = ""
+
+    def __init__(self, **traits: Any) -> None:
+        super().__init__(**traits)
+        source, style = (
+            _static(self.script) + _static("mount.js"),
+            self.sheet and _static(self.sheet),
+        )
+        self.widget = Mount(_esm=source, _css=style, state=self.model_id)
+        self.widget.view = self
 
 
-class _Choosing(AnyWidget):
+class Frame(View):
+    """Ties a panel to JupyterLab: its style, its keys, its kernel and its saved picture."""
+
+    script, sheet = "frame.js", "panel.css"
+    panel = Unicode().tag(sync=True)
+    still: Any = List().tag(sync=True)
+    cells: Any = List().tag(sync=True)
+
+    def __init__(self, panel: Widget, still: list[Any], on_deleted: Callable[[str], None]) -> None:
+        super().__init__(panel=panel.model_id, still=still)
+        self.on_msg(lambda _, message, __: on_deleted(message["deleted"]))
+
+
+class Choosing(View):
     """A view in which clicking an item calls the function that goes with its ID."""
 
     selected = Unicode().tag(sync=True)
@@ -65,69 +93,10 @@ class _Choosing(AnyWidget):
             action()
 
 
-class GraphView(_Choosing):
-    """A graph that pans, zooms, drags and selects."""
-
-    _esm = _static("graph.js")
-    graph: Any = Dict({"nodes": [], "edges": []}).tag(sync=True)
-
-    def __init__(self, on_node: Callable[[Any], None], on_edge: Callable[[Any], None]) -> None:
-        super().__init__()
-        self._on_node, self._on_edge = on_node, on_edge
-        self._edge_ids: dict[Any, str] = {}
-
-    def draw(self, nodes: Sequence[Any], edges: pd.DataFrame, centre: Any = None) -> None:
-        """Show these nodes and edges. `on_edge` gets a label of the index of `edges`."""
-        from causalnb.plots.graph import ring_layout
-
-        serial, places = next(_serials), ring_layout(nodes, edges, centre)
-        number = {node: k for k, node in enumerate(nodes)}
-        self._edge_ids = {row: f"{serial} edge {row}" for row in edges.index}
-        actions = {key: partial(self._on_edge, row) for row, key in self._edge_ids.items()}
-        actions |= {f"{serial} node {k}": partial(self._on_node, n) for n, k in number.items()}
-        self._actions = dict(actions)
-        strength = edges["strength"].abs().replace(np.inf, np.nan).fillna(0)
-        widths = 1.2 + 2.8 * strength / (strength.max() or 1)
-        self.graph = {
-            "nodes": [
-                {
-                    "id": f"{serial} node {k}",
-                    "title": str(node),
-                    "label": _shortened(str(node)),
-                    "x": float(places[node][0]),
-                    "y": float(places[node][1]),
-                    "centre": bool(node == centre),
-                }
-                for node, k in number.items()
-            ],
-            "edges": [
-                {
-                    "id": self._edge_ids[edge.Index],
-                    "title": edge_title(edge),
-                    "source": number[edge.source],
-                    "target": number[edge.target],
-                    "directed": bool(edge.directed),
-                    "width": width,
-                }
-                for edge, width in zip(edges.itertuples(), widths, strict=True)
-            ],
-        }
-
-    def select_edge(self, row: Any) -> bool:
-        """Select an edge as a click would. False if it is not in view."""
-        self.selected = self._edge_ids.get(row, "")
-        return row in self._edge_ids
-
-
-def _shortened(label: str) -> str:
-    half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
-
-
-class PointPicture(_Choosing):
+class PointPicture(Choosing):
     """A picture whose points can be clicked."""
 
-    _esm = _static("picture.js")
+    script = "picture.js"
     picture = Dict().tag(sync=True)
 
     def draw(
@@ -136,29 +105,38 @@ class PointPicture(_Choosing):
         width: int,
         alt: str,
         points: Mapping[str, tuple[float, float, str, Callable[[], None]]],
+        tile: tuple[float, float] | None,
     ) -> None:
-        """A point is its place (in shares of the picture from the top left), title and action."""
+        """A point is its place (in shares of the picture from the top left), title and action.
+
+        A click goes to the nearest point; with a `tile`'s size, to the one whose tile it is in.
+        """
         self._actions = {key: point[3] for key, point in points.items()}
         listed = [{"id": k, "x": x, "y": y, "title": text} for k, (x, y, text, _) in points.items()]
-        self.picture = {"source": data_url(png), "width": width, "alt": alt, "points": listed}
+        image = {"source": data_url(png), "width": width, "alt": alt}
+        self.picture = image | {"points": listed, "tile": tile}
 
 
-class TableView(AnyWidget):
+class TableView(View):
     """A table that sorts by any column. Only the page in view goes to the browser."""
 
-    _esm = _static("table.js")
+    script = "table.js"
     page = Dict().tag(sync=True)
 
-    def __init__(self, on_row: Callable[[Any], None]) -> None:
+    def __init__(self, title: str, on_row: Callable[[Any], None]) -> None:
         super().__init__()
-        self._on_row = on_row
+        self._title, self._on_row = title, on_row
+        self._meanings: Mapping[str, str] = {}
         self._table = pd.DataFrame()
         self._sort, self._descending, self._first, self._serial = "strength", True, 0, 0
         self.on_msg(self._asked)
 
-    def draw(self, table: pd.DataFrame) -> None:
-        """Show a table with integer row labels, in the order last chosen."""
-        self._table, self._serial = table.dropna(axis="columns", how="all"), next(_serials)
+    def draw(self, table: pd.DataFrame, meanings: Mapping[str, str], sort: str = "") -> None:
+        """Show a table with integer row labels, in the order last chosen or else by `sort`."""
+        if sort and self._sort not in table:
+            self._sort, self._descending = sort, True
+        self._meanings = meanings
+        self._table, self._serial = table.dropna(axis="columns", how="all"), next(serials)
         self._order()
 
     def _asked(self, _: Any, message: dict[str, int], __: Any) -> None:
@@ -186,7 +164,9 @@ class TableView(AnyWidget):
         self._first, columns = first, list(self._table.columns)
         rows = self._table.iloc[first : first + PAGE_ROWS].itertuples()
         self.page = {
+            "title": self._title,
             "columns": columns,
+            "meanings": [[name, text] for name, text in self._meanings.items() if name in columns],
             "numeric": [dtype.kind in "fi" for dtype in self._table.dtypes],
             "rows": [{"row": int(row), "cells": list(map(_cell, cells))} for row, *cells in rows],
             "first": first,
@@ -205,14 +185,14 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.3g}"
-    return str(value)
+        return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)
 
 
-class Downloads(AnyWidget):
+class Downloads(View):
     """Buttons that call ``on_ask(ending, give)``; ``give(name, content)`` answers the browser."""
 
-    _esm = _static("downloads.js")
+    script = "downloads.js"
     offers: Any = List().tag(sync=True)  # (group, [(label, ending)])
 
     def __init__(self, on_ask: Callable[[str, Callable[[str, bytes], None]], None]) -> None:
@@ -227,10 +207,10 @@ class Downloads(AnyWidget):
         self._on_ask(message["ending"], give)
 
 
-class Upload(AnyWidget):
+class Upload(View):
     """A button that receives files into private folders; `on_file` removes each with `discard`."""
 
-    _esm = _static("upload.js")
+    script = "upload.js"
     label = Unicode().tag(sync=True)
     multiple = Bool().tag(sync=True)
 
@@ -238,7 +218,7 @@ class Upload(AnyWidget):
         self,
         label: str,
         on_file: Callable[[Path], None],
-        on_error: Callable[[Exception], None],
+        on_error: Callable[[str, str], None],
         multiple: bool = False,
     ) -> None:
         super().__init__(label=label, multiple=multiple)
@@ -260,7 +240,7 @@ class Upload(AnyWidget):
             if not more:
                 self._on_file(self._arriving)
         except (InputError, OSError) as error:
-            self._on_error(InputError(f"{message['name']}: {error}"))
+            self._on_error(message["name"], f"{message['name']}: {error}")
         self.send({"more": more})
 
 

@@ -5,10 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from causalnb.errors import InputError
 from causalnb.runtime.scope import Cancelled, Report, check_cancelled, watched
 
 Deliver = Callable[[Callable[[], None]], None]
 Job = Callable[[Deliver], None]
+
+
+def error_text(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 class Worker:
@@ -21,15 +26,20 @@ class Worker:
     def __init__(
         self, lock: Any, on_error: Callable[[Exception], None], on_progress: Report | None = None
     ) -> None:
-        self._lock, self._on_error, self._on_progress = lock, on_error, on_progress
+        self.lock, self._on_error, self._on_progress = lock, on_error, on_progress
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
 
     def submit(self, job: Job, delay: float = 0.0) -> None:
         """Start `job` once the job before it has stopped, and `delay` seconds have passed."""
-        with self._lock:
+        with self.lock:
             self.cancel()
-            self._stop = threading.Event()
+            self.append(job, delay)
+
+    def append(self, job: Job, delay: float = 0.0) -> None:
+        """Like `submit`, but the job before it runs to its end."""
+        with self.lock:
+            self._stop = threading.Event() if self._stop.is_set() else self._stop
             arguments = job, self._stop, self._thread, delay
             # A daemon, so that shutting the kernel down does not wait for the job.
             self._thread = threading.Thread(
@@ -38,7 +48,7 @@ class Worker:
             self._thread.start()
 
     def cancel(self) -> None:
-        with self._lock:
+        with self.lock:
             self._stop.set()
 
     @property
@@ -53,12 +63,12 @@ class Worker:
         self, job: Job, stop: threading.Event, before: threading.Thread | None, delay: float
     ) -> None:
         def deliver(change: Callable[[], None]) -> None:
-            with self._lock:
+            with self.lock:
                 check_cancelled()
                 change()
 
         def report(label: str, done: int, total: int) -> None:
-            with self._lock:
+            with self.lock:
                 if self._on_progress is not None and not stop.is_set():
                     self._on_progress(label, done, total)
 

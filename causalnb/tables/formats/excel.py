@@ -15,12 +15,17 @@ from causalnb.tables.formats.tools import recognise
 ENDINGS = (".xlsx", ".xlsm", ".xls")
 # A cell with content; formatted empty cells end in "/>".
 _CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
+_NUMBERS, _CATEGORIES, _RESULTS = "numbers", "categories", "results"
 
 
-def data_sheets(path: Path) -> list[str]:
-    """The visible worksheets that hold a table of numbers, or else the fullest one."""
+def data_sheets(path: Path) -> tuple[list[str], dict[str, str]]:
+    """The worksheets with a table of numbers or categories; and why each other one has none."""
     with limits.parsed_as("Excel"), _workbook(path) as book:
-        return _data_sheets(book)
+        kinds, first = _survey(book)
+    wanted = (_RESULTS,) if _RESULTS in kinds.values() else (_NUMBERS, _CATEGORIES)
+    tables = [name for name, kind in kinds.items() if kind in wanted] or [first]
+    annotation = dict.fromkeys((_NUMBERS, _CATEGORIES), "annotates a tool's results")
+    return tables, {n: annotation.get(kind, kind) for n, kind in kinds.items() if n not in tables}
 
 
 def open_sheet(path: Path, wanted: str | int | None, notes: list[str]) -> Sheet:
@@ -28,7 +33,7 @@ def open_sheet(path: Path, wanted: str | int | None, notes: list[str]) -> Sheet:
     with limits.parsed_as("Excel"), _workbook(path) as book:
         names = book.sheet_names
         if wanted is None:
-            name = _data_sheets(book)[0]
+            name = _survey(book)[1]
             if others := [other for other in names if other != name]:
                 notes.append(f"Read sheet {name!r}; pass sheet= for {listing(others)}.")
         elif wanted in names:
@@ -81,9 +86,10 @@ def _check_archive(path: Path) -> None:
             limits.check_shape(height, width, 40)
 
 
-def _data_sheets(book: Any) -> list[str]:
+def _survey(book: Any) -> tuple[dict[str, str], str]:
+    """What each worksheet holds, and the one to read if none is named."""
     calamine = import_extra("python_calamine", "formats")
-    tables, results, sizes = [], [], {}
+    kinds, sizes = {}, {}
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
@@ -91,13 +97,22 @@ def _data_sheets(book: Any) -> list[str]:
         visible = about.visible == calamine.SheetVisibleEnum.Visible
         sizes[about.name] = visible, sheet.height * sheet.width
         head = [row for row in _rows(sheet.to_python(nrows=50), 0) if filled(row[1])]
-        if visible and sum(any(map(is_number, row)) for _, row in head) >= max(3, len(head) / 2):
-            tables.append(about.name)
-            results += [about.name] * bool(recognise(head))
+        kinds[about.name] = _kind(head) if visible else "is hidden"
     if not sizes:
         raise InputError("it has no worksheet")
     # Beside a known tool's results, the other sheets are annotation.
-    return results or tables or [max(sizes, key=lambda name: sizes[name])]
+    ranked = (name for kind in (_RESULTS, _NUMBERS) for name in kinds if kinds[name] == kind)
+    return kinds, next(ranked, max(sizes, key=lambda name: sizes[name]))
+
+
+def _kind(head: list[Row]) -> str:
+    if sum(any(map(is_number, row)) for _, row in head) >= max(3, len(head) / 2):
+        return _RESULTS if recognise(head) else _NUMBERS
+    for column in zip(*(cells for _, cells in head), strict=True):
+        words = [cell for cell in column if cell.strip()]
+        if len(words) >= max(6, len(head) / 2) and len(set(words)) <= 0.6 * len(words):
+            return _CATEGORIES
+    return "holds no table of numbers or categories" if head else "is empty"
 
 
 def _rows(cells: list[list[Any]], top: int) -> list[Row]:

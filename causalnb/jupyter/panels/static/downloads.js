@@ -24,5 +24,3 @@ function render({ model, el }) {
   model.on("change:offers", draw);
   draw();
 }
-
-export default { render };

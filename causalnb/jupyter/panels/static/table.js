@@ -7,7 +7,7 @@ function render({ model, el }) {
   el.classList.add("causalnb-table");
 
   function draw() {
-    const { columns = [], numeric, rows, first, total, sort, descending, serial } = model.get("page");
+    const { title, columns = [], meanings, numeric, rows, first, total, sort, descending, serial } = model.get("page");
     const focused = el.contains(document.activeElement) && document.activeElement.dataset.key;
     el.replaceChildren();
     if (!total) return;
@@ -15,7 +15,7 @@ function render({ model, el }) {
       const onclick = () => model.send({ ...message, serial });
       add(parent, "button", { textContent, onclick, ...properties }).dataset.key = key;
     };
-    const table = add(add(el, "div", { className: "scroll" }), "table", { ariaLabel: "Edges" });
+    const table = add(add(el, "div", { className: "scroll" }), "table", { ariaLabel: title });
     const head = add(add(table, "thead"), "tr");
     columns.forEach((name, column) => {
       const cell = add(head, "th", { scope: "col", className: numeric[column] ? "number" : "" });
@@ -28,7 +28,9 @@ function render({ model, el }) {
       const line = add(body, "tr", { tabIndex: 0, onclick: choose });
       line.onkeydown = (event) => event.key === "Enter" && choose();
       cells.forEach((text, column) => {
-        add(line, "td", { textContent: text, title: text, className: numeric[column] ? "number" : "" });
+        const cell = add(line, "td", { className: numeric[column] ? "number" : "" });
+        if (text.length > 24) add(cell, "div", { textContent: text, title: text }); // whole once its row is chosen
+        else cell.textContent = text;
       });
     }
     if (total > rows.length) {
@@ -38,11 +40,14 @@ function render({ model, el }) {
       button(tools, "Previous", "previous", { turn: -1 }, { disabled: first === 0 });
       button(tools, "Next", "next", { turn: 1 }, { disabled: last === total });
     }
+    const key = add(el, "p", { className: "causalnb-hint" });
+    for (const [name, meaning] of meanings) {
+      add(key, "b", { textContent: name });
+      key.append(`: ${meaning}. `);
+    }
     if (focused) el.querySelector(`[data-key="${focused}"]`)?.focus({ preventScroll: true });
   }
 
   model.on("change:page", draw);
   draw();
 }
-
-export default { render };

@@ -19,7 +19,7 @@ function render({ model, el }) {
       const piece = await file.slice(start, start + PIECE).arrayBuffer();
       more = await new Promise((resolve) => {
         answered = resolve;
-        model.send({ name: file.name, size: file.size, start }, undefined, [piece]);
+        model.send({ name: file.name, size: file.size, start }, [piece]);
       });
     }
   }
@@ -34,5 +34,3 @@ function render({ model, el }) {
     }
   };
 }
-
-export default { render };
