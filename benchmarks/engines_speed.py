@@ -1,6 +1,6 @@
 """Distance correlation, Boltzmann machines and start-up, beside their peers.
 
-    python -m benchmarks.engines_speed [distance] [machines] [start] [threads] [memory]
+    python -m benchmarks.engines_speed [distance] [widths] [machines] [start] [threads] [memory]
 
 Both sides run on one thread, except in `start` and `threads`. Peers: dcor, scikit-learn, and R's
 energy if Rscript is on the PATH or in CAUSALNB_RSCRIPT.
@@ -11,8 +11,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from unittest import mock
 
@@ -83,12 +85,6 @@ def distance() -> Rows:
 
     ours = warm(partial(cn.dcor, *SCALARS, n_jobs=1))
     yield against("dCor, scalars, n = 1e6", ours, {"dcor": python_dcor(mergesort, *SCALARS)}, 4)
-    peers = {
-        "dcor": python_dcor(lambda dcor, x, y: dcor.distance_correlation(x, y), *vectors(5000)),
-        "energy": energy("dcor(x, y)", 5000, 10, 1),
-    }
-    ours = warm(partial(cn.dcor, *vectors(5000), n_jobs=1))
-    yield against("dCor, 10 × 10 columns, n = 5000", ours, peers, 100)
     for columns in (1, 10):
         data = [values[:, :columns] for values in vectors(500)]
         peers = {
@@ -103,6 +99,18 @@ def distance() -> Rows:
     peers = {"dcor, from a tenth of the pairs": tenth and 10 * tenth}
     ours = warm(partial(cn.dcor_matrix, TABLE, n_jobs=1))
     yield against("dCor of all pairs, 500 × 200", ours, peers, 30)
+
+
+def widths() -> Rows:
+    """Tables of 4,500 rows, in CPU seconds."""
+    jobs = {"ours": partial(cn.dcor, n_jobs=1)}
+    if find_spec("dcor"):
+        jobs["dcor"] = import_module("dcor").distance_correlation
+    for columns in (2, 3, 5, 9, 20, 50):
+        x, y = (values[: 4500 * columns].reshape(-1, columns) for values in SCALARS)
+        times = {k: seconds(partial(job, x, y), 9, 3, time.process_time) for k, job in jobs.items()}
+        job = f"dCor, {columns} × {columns} columns, n = 4,500"
+        yield against(job, times["ours"], {"dcor": times.get("dcor")}, 100)
 
 
 def ten_groups() -> Callable[..., object]:
@@ -193,7 +201,7 @@ print((max(seen) - seen[0]) / 1e6)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (distance, machines, start, threads, memory)}
+    parts = {part.__name__: part for part in (distance, widths, machines, start, threads, memory)}
     for name in sys.argv[1:] or parts:
         with threadpool_limits(1):
             show(name.capitalize(), parts[name]())

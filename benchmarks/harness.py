@@ -9,13 +9,18 @@ from collections.abc import Callable, Iterable, Mapping
 import pandas as pd
 
 
-def seconds(job: Callable[[], object], repeats: int = 5, budget: float = 3.0) -> float:
-    """The shortest wall time of up to `repeats` runs; no new run starts after `budget` seconds."""
+def seconds(
+    job: Callable[[], object],
+    repeats: int = 5,
+    budget: float = 3.0,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """The shortest time of up to `repeats` runs; no new run starts after `budget` seconds."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -1,12 +1,20 @@
 """Each analysis as a function and as a magic with its display: cold, in a new kernel, and warm.
 
+    python -m benchmarks.interfaces_speed [warm] [cold] [installed] [interrupts]
+
+For `installed`, CAUSALNB_BEFORE may name another checkout to time beside this one.
 "First ever" starts a process with no compiled kernel; "new kernel" starts one with the cache
 filled. Interrupt is timed in a real kernel. Panels have their own benchmark.
 """
 
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,6 +38,12 @@ skeleton = pd.DataFrame({{"source": [0, 1], "target": [1, 2]}})
 shell = InteractiveShell(user_ns=globals())
 shell.run_line_magic("load_ext", "causalnb")
 shell.run_line_magic("causal", "{}")._repr_html_()
+"""
+_SMALL_DATA = """
+import numpy as np, pandas as pd, causalnb as cn
+noise = np.random.default_rng(0).laplace(size=(3, 200, 8))
+a, b, c = map(pd.DataFrame, noise.cumsum(axis=0).cumsum(axis=2))
+genes = pd.concat([a, b, c], axis=1, ignore_index=True)
 """
 
 
@@ -91,6 +105,33 @@ def cold() -> list[dict[str, object]]:
     return rows
 
 
+def _first_answer(call: str, package: Path, bare_libraries: bool) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copytree(package, f"{home}/causalnb", ignore=shutil.ignore_patterns("__pycache__"))
+        places = {"PYTHONPATH": home, "NUMBA_CACHE_DIR": home, "MPLCONFIGDIR": home}
+        places |= {"PYTHONPYCACHEPREFIX": home} if bare_libraries else {}
+        code = [sys.executable, "-c", f"{_SMALL_DATA}{call}._repr_html_()"]
+        run = partial(subprocess.run, code, cwd=home, env=os.environ | places, check=True)
+        return seconds(run, 1, clock=lambda: os.times().children_user + os.times().children_system)
+
+
+def installed() -> list[dict[str, object]]:
+    """CPU seconds to the first display, with no compiled kernel, font list or .pyc of ours.
+
+    pip compiles the libraries' .pyc files as it installs them; uv does not.
+    """
+    packages = {"now": Path(cn.__file__).parent}
+    if before := os.environ.get("CAUSALNB_BEFORE"):
+        packages["before"] = Path(before, "causalnb")
+    calls = "direction(a, b)", "block_graph(dict(a=a, b=b, c=c))", "gene_network(genes)"
+    return [
+        {"call": call.partition("(")[0], "libraries' .pyc": "none" if bare else "present"}
+        | {when: _first_answer(f"cn.{call}", package, bare) for when, package in packages.items()}
+        for bare in (False, True)
+        for call in calls
+    ]
+
+
 def interrupts() -> list[dict[str, object]]:
     """Seconds from Interrupt to a usable kernel."""
     jobs = {
@@ -121,6 +162,6 @@ def interrupts() -> list[dict[str, object]]:
 
 
 if __name__ == "__main__":
-    show("Warm: function / magic with display, in seconds", warm())
-    show("Cold", cold())
-    show("Interrupt", interrupts())
+    parts = {part.__name__: part for part in (warm, cold, installed, interrupts)}
+    for name in sys.argv[1:] or parts:
+        show(str(parts[name].__doc__).splitlines()[0], parts[name]())

@@ -18,6 +18,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import ndarray as Array
 
+from causalnb.kernels import LANES
 from causalnb.kernels.jit import kernel
 from causalnb.kernels.simd import (
     above,
@@ -34,7 +35,6 @@ from causalnb.kernels.simd import (
     total,
 )
 
-LANES = 16
 MEAN_FIELD_SWEEPS = 5
 _TILE, _FOURS = 4 * LANES, 7  # a table of sums must fit the first-level cache
 

@@ -3,83 +3,101 @@
 import numpy as np
 from numpy import ndarray as Array
 
-from causalnb.kernels.jit import exact_kernel, kernel
+from causalnb.kernels import PACK, STRIP
+from causalnb.kernels.jit import exact_kernel, filling, inline, kernel
 from causalnb.kernels.simd import (
     add,
+    any_above,
     fma,
+    least,
+    less_product,
     load,
-    magnitude,
     multiply,
     root,
+    root_by_products,
     splat,
     store,
     subtract,
     total,
 )
 
-PACK = 8
-STRIP = 2 * PACK  # rows of a table that lie side by side in memory
+_TILE = STRIP * STRIP
+_TOO_NEAR = 1e-5  # a squared distance below this share of a squared length has lost digits
 
 
-@kernel
-def _strip_distances(strips: Array, own: int, other: int, columns: int) -> tuple:
-    """Distances from the row that starts at `own` to the rows of the strip at `other`."""
-    if columns == 1:
-        value = splat(strips[own])
-        first, second = load(strips, other), load(strips, other + PACK)
-        return magnitude(subtract(first, value)), magnitude(subtract(second, value))
-    first = second = splat(0.0)
-    for column in range(columns):
-        value, at = splat(strips[np.uintp(own + column * STRIP)]), other + column * STRIP
-        left, right = subtract(load(strips, at), value), subtract(load(strips, at + PACK), value)
-        first, second = fma(left, left, first), fma(right, right, second)
-    return root(first), root(second)
+@inline
+def _squares(strips: Array, own: int, other: int, end: int, tiles: Array, at: int) -> None:
+    """Half the squared distances from two rows at `own` to the strip at `other`, into `tiles`.
+
+    A table's columns take `end` places; half its rows' squared lengths follow. Products
+    need half the work of differences, which are taken only for rows that nearly coincide.
+    """
+    first, second = strips[np.uintp(own + end)], strips[np.uintp(own + end + 1)]
+    u, v = splat(first), splat(second)
+    # Twelve registers of sums, since each step of one must wait for its last.
+    low, middle = load(strips, other + end), load(strips, other + end + PACK)
+    high = load(strips, other + end + 2 * PACK)
+    a, b, c = add(low, u), add(middle, u), add(high, u)
+    d, e, f = add(low, v), add(middle, v), add(high, v)
+    for k in range(0, end, STRIP):
+        u, v = splat(strips[np.uintp(own + k)]), splat(strips[np.uintp(own + k + 1)])
+        low = load(strips, other + k)
+        a, d = less_product(a, u, low), less_product(d, v, low)
+        middle = load(strips, other + k + PACK)
+        b, e = less_product(b, u, middle), less_product(e, v, middle)
+        high = load(strips, other + k + 2 * PACK)
+        c, f = less_product(c, u, high), less_product(f, v, high)
+    store(tiles, at, a)
+    store(tiles, at + PACK, b)
+    store(tiles, at + 2 * PACK, c)
+    store(tiles, at + 3 * PACK, d)
+    store(tiles, at + 4 * PACK, e)
+    store(tiles, at + 5 * PACK, f)
+    nearest = least(least(least(a, b), c), least(least(d, e), f))
+    if any_above(splat(_TOO_NEAR * (first + second)), nearest):
+        for part in range(0, 2 * STRIP, PACK):
+            a, row, lane = splat(0.0), own + part // STRIP, other + part % STRIP
+            for k in range(0, end, STRIP):
+                u = subtract(load(strips, lane + k), splat(strips[np.uintp(row + k)]))
+                a = fma(u, u, a)
+            store(tiles, at + part, multiply(a, splat(0.5)))
 
 
-@kernel
-def pair_sums(x: Array, y: Array, present: Array, start: int, stop: int, rows: Array) -> tuple:
+@filling
+def pair_sums(
+    strips: Array, p: int, q: int, start: int, stop: int, rows: Array, own: Array, tiles: Array
+) -> float:
     """The sum of a * b over pairs of rows, of which the later lies in strips start to stop.
 
-    a and b are distances in `x` and `y`, which are laid out as (strip, column, row of strip) and
-    padded with rows that `present` marks with 0. Row sums of a and b are added to `rows`.
-    Also returns the sums of a * a and b * b.
+    a and b are distances over √2 in tables of `p` and `q` columns. `strips` is flat, in the order
+    (strip, column, row of strip). Each a and b is added to the sums of its two rows: the earlier
+    one's in `rows` (table, row), the later one's in `own` (row from `start`, table, lane).
     """
-    p, q, size = x.shape[1], y.shape[1], present.size
-    flat_x, flat_y = x.reshape(x.size), y.reshape(y.size)
-    ab = aa = bb = 0.0
-    for strip in range(start, stop):
-        first = strip * STRIP
-        a0 = a1 = b0 = b1 = cross = x_squares = y_squares = splat(0.0)
-        for i in range(first + STRIP):
-            if present[i] == 0:
-                break
-            own, place = i // STRIP * STRIP, i % STRIP
-            d0, d1 = _strip_distances(flat_x, own * p + place, first * p, p)
-            e0, e1 = _strip_distances(flat_y, own * q + place, first * q, q)
-            if i >= first or present[first + STRIP - 1] == 0:
-                keep0, keep1 = load(present, first), load(present, first + PACK)
-                d0, d1, e0, e1 = (
-                    multiply(d0, keep0),
-                    multiply(d1, keep1),
-                    multiply(e0, keep0),
-                    multiply(e1, keep1),
-                )
-            a0, a1, b0, b1 = add(a0, d0), add(a1, d1), add(b0, e0), add(b1, e1)
-            if i < first:
-                rows[0, i] += total(add(d0, d1))
-                rows[1, i] += total(add(e0, e1))
-            # Within a strip each pair comes up twice.
-            share = splat(1.0 if i < first else 0.5)
-            cross = fma(share, fma(d0, e0, multiply(d1, e1)), cross)
-            x_squares = fma(share, fma(d0, d0, multiply(d1, d1)), x_squares)
-            y_squares = fma(share, fma(e0, e0, multiply(e1, e1)), y_squares)
-        at = first
-        for low, high in ((a0, a1), (b0, b1)):
-            store(rows, at, add(load(rows, at), low))
-            store(rows, at + PACK, add(load(rows, at + PACK), high))
-            at += size
-        ab, aa, bb = ab + total(cross), aa + total(x_squares), bb + total(y_squares)
-    return ab, aa, bb
+    step, size, result = (p + q + 2) * STRIP, rows.shape[1], 0.0
+    for other in range(stop):  # outermost, so that the strips from `start` on stay in the cache
+        for strip in range(max(start, other), stop):
+            for table in range(2):
+                skip, end = table * (p + 1) * STRIP, (q if table else p) * STRIP
+                for i in range(0, STRIP, 2):
+                    mine, theirs = strip * step + skip + i, other * step + skip
+                    _squares(strips, mine, theirs, end, tiles, table * _TILE + i * STRIP)
+            cross = splat(0.0)
+            for half in range(0, STRIP, PACK):
+                a_sum = b_sum = splat(0.0)
+                for i in range(STRIP):
+                    # Two ways to take a root keep the divider and the multipliers busy at once.
+                    a = root(load(tiles, i * STRIP + half))
+                    b = root_by_products(load(tiles, _TILE + i * STRIP + half))
+                    a_sum, b_sum, cross = add(a_sum, a), add(b_sum, b), fma(a, b, cross)
+                    at = ((strip - start) * STRIP + i) * 2 * PACK
+                    store(own, at, add(load(own, at), a))
+                    store(own, at + PACK, add(load(own, at + PACK), b))
+                if other < strip:
+                    at = other * STRIP + half
+                    store(rows, at, add(load(rows, at), a_sum))
+                    store(rows, at + size, add(load(rows, at + size), b_sum))
+            result += total(cross) * (1.0 if other < strip else 0.5)  # or each pair comes twice
+    return result
 
 
 @kernel

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 PACK_BITS = 512
+_INVERSE_ROOT = 0x5FE6EB50C7B537A9  # less half the bits of a float64 x, it is x ** -0.5 within 4%
 
 
 class _Pack(types.Type):
@@ -117,6 +118,23 @@ def _above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
+def _least(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
+
+    return a(a, a), emit
+
+
+@intrinsic
+def _any_above(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(a.count))
+        return builder.icmp_unsigned("!=", lanes, lanes.type(0))
+
+    return types.boolean(a, a), emit
+
+
+@intrinsic
 def _total(_: Any, pack: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, count = arguments[0], pack.count
@@ -134,11 +152,43 @@ def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, a, a), lambda context, builder, signature, abc: _llvm(builder, "fmuladd", a, abc)
 
 
-def _unary(name: str) -> Any:
-    def typed(_: Any, a: Any) -> Any:
-        return a(a), lambda context, builder, signature, one: _llvm(builder, name, a, one)
+@intrinsic
+def _root_by_products(_: Any, pack: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def number(value: float) -> Any:
+            return square.type([value] * pack.count)
 
-    return intrinsic(typed)
+        def fma(*abc: Any) -> Any:
+            return _llvm(builder, "fmuladd", pack, abc)
+
+        [square], whole = arguments, ir.VectorType(ir.IntType(64), pack.count)
+        halved = builder.lshr(builder.bitcast(square, whole), whole([1] * pack.count))
+        inverse = builder.sub(whole([_INVERSE_ROOT] * pack.count), halved)
+        inverse = builder.bitcast(inverse, square.type)
+        for terms, last in (((3 / 8, 1 / 2), False), ((5 / 16, 3 / 8, 1 / 2), True)):
+            guess = builder.fmul(square, inverse)
+            error = fma(builder.fneg(guess), inverse, number(1.0))
+            series = number(terms[0])  # of (1 - error) ** -0.5
+            for term in terms[1:]:
+                series = fma(series, error, number(term))
+            mended = guess if last else inverse
+            inverse = fma(builder.fmul(mended, error), series, mended)
+        return inverse
+
+    return pack(pack), emit
+
+
+@intrinsic
+def _less_product(_: Any, a: Any, b: Any, c: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, abc: Any) -> Any:
+        return _llvm(builder, "fmuladd", a, (builder.fneg(abc[1]), abc[2], abc[0]))
+
+    return a(a, a, a), emit
+
+
+@intrinsic
+def _root(_: Any, a: Any) -> Any:
+    return a(a), lambda context, builder, signature, one: _llvm(builder, "sqrt", a, one)
 
 
 def _binary(name: str) -> Any:
@@ -160,11 +210,19 @@ put: Callable[..., None] = _put
 like: Callable[..., Any] = _like
 #: ``above(a, b, yes, no)`` is `yes` where a > b, and `no` elsewhere.
 above: Callable[..., Any] = _above
+#: ``least(a, b)`` is the smaller of each two values.
+least: Callable[..., Any] = _least
+#: ``any_above(a, b)`` is whether a > b anywhere in two packs.
+any_above: Callable[..., Any] = _any_above
 #: ``splat(x)`` repeats a float.
 splat: Callable[..., Any] = _splat
 #: ``total(pack)`` sums its values.
 total: Callable[..., Any] = _total
 #: ``fma(a, b, c)`` is a * b + c.
 fma: Callable[..., Any] = _fma
+#: ``less_product(a, b, c)`` is a - b * c.
+less_product: Callable[..., Any] = _less_product
 add, subtract, multiply, divide = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
-root, magnitude = _unary("sqrt"), _unary("fabs")
+root: Callable[..., Any] = _root
+#: The square root of float64 packs to the last digit or two, without the divider.
+root_by_products: Callable[..., Any] = _root_by_products

@@ -1,4 +1,4 @@
-"""Distance covariance of checked arrays, without an n x n matrix (Székely et al. 2007, 2014).
+"""Distance covariance of checked arrays, in O(n) memory (Székely et al. 2007, 2014).
 
 With a and b the distances between rows of x and of y, every statistic follows from the sum of
 a * b over all pairs, and from the row sums of a and of b.
@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from causalnb.kernels import distance as kernels
-from causalnb.kernels.distance import STRIP
+from causalnb.kernels import PACK, STRIP, aligned, compiled
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import ordered_tasks, run_tasks, spans
 
-_WORK_PER_TASK = 5e7  # pairs times columns
+_WORK_PER_TASK = 1e8  # pairs times columns
+_WORTH_COMPILING = 3e6  # below this, the whole job takes a few milliseconds without a kernel
+_STRIPS_PER_CALL = 8
 _ROWS_PER_CALL = 500_000
 _WORTH_THREADS = 50_000  # rows
 _ROUNDING = 2e-14  # relative to the terms that cancel
@@ -90,7 +91,7 @@ class Ranked:
         ranks, values = np.empty_like(order), column[order]
         ranks[order] = np.arange(len(order))
         squares = len(values) ** 2 * values.var()
-        return cls(order, ranks, values, kernels.sorted_row_sums(values), squares)
+        return cls(order, ranks, values, compiled("distance").sorted_row_sums(values), squares)
 
 
 def _ranked(values: np.ndarray, unbiased: bool) -> Ranked:
@@ -108,7 +109,7 @@ def _half_sum(backward: bool, x: Ranked, y: Ranked) -> tuple[float, np.ndarray]:
     tree, nearer = np.zeros((n + 1, 2)), 0.0
     for start, stop in spans(len(values), _ROWS_PER_CALL):
         check_cancelled()
-        nearer += kernels.earlier_sum(values, ranks, y.values, start, stop, tree)
+        nearer += compiled("distance").earlier_sum(values, ranks, y.values, start, stop, tree)
     rows = y.rows[ranks]
     part = 2 * nearer - (values * rows).sum()
     return (-part, rows[::-1]) if backward else (part, rows)
@@ -126,40 +127,73 @@ def _scalar_sums(x: np.ndarray, y: np.ndarray, unbiased: bool) -> Sums:
     return Sums(low + high, a.squares, b.squares, a.rows, np.concatenate([first, last]))
 
 
-def _strips(values: np.ndarray) -> np.ndarray:
-    padded = np.zeros((-(-len(values) // STRIP) * STRIP, values.shape[1]))
-    padded[: len(values)] = values
-    return np.ascontiguousarray(padded.reshape(-1, STRIP, values.shape[1]).mT)
+def _strips(*tables: np.ndarray) -> np.ndarray:
+    """Each table and half its rows' squared lengths, in strips that rows of zeros fill up."""
+    parts = [part for table in tables for part in (table, _squared_lengths(table)[:, None] / 2)]
+    ends = np.cumsum([part.shape[1] for part in parts])
+    whole, rest = divmod(len(tables[0]), STRIP)
+    strips = aligned((whole + bool(rest), ends[-1], STRIP), float)
+    for part, place in zip(parts, np.split(strips.mT, ends[:-1], axis=2), strict=True):
+        place[:whole] = part[: whole * STRIP].reshape(place[:whole].shape)
+        place[whole:, :rest] = part[whole * STRIP :]
+    return strips
+
+
+def _squared_lengths(table: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->i", table, table))
+
+
+def _squared_distances(table: np.ndarray) -> float:
+    """Their sum over i < j."""
+    # Columns are centred on their medians, which lie near the means, so little cancels.
+    return float(len(table) * _squared_lengths(table).sum() - np.square(table.sum(axis=0)).sum())
 
 
 def _strip_sums(
-    span: tuple[int, int], x: np.ndarray, y: np.ndarray, present: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    present = present[: span[1] * STRIP]
-    rows = np.zeros((2, present.size))
-    return np.array(kernels.pair_sums(x, y, present, *span, rows)), rows
+    span: tuple[int, int], strips: np.ndarray, p: int, q: int
+) -> tuple[float, np.ndarray]:
+    pairs, rows = 0.0, aligned((2, span[1] * STRIP), float)
+    tiles, kernel = aligned((2, STRIP, STRIP), float), compiled("distance").pair_sums
+    for start in range(*span, _STRIPS_PER_CALL):
+        stop = min(start + _STRIPS_PER_CALL, span[1])
+        own = aligned(((stop - start) * STRIP, 2, PACK), float)
+        pairs += kernel(strips.ravel(), p, q, start, stop, rows, own.ravel(), tiles.ravel())
+        rows[:, start * STRIP : stop * STRIP] += np.einsum("itl->ti", own)
+    return 2 * pairs, np.sqrt(2) * rows
 
 
 def vector_sums(x: np.ndarray, y: np.ndarray, label: str | None = None) -> Sums:
     """The sums for centred tables, in O(n²) time and O(n) memory."""
-    n, width = len(x), x.shape[1] + y.shape[1]
-    x, y = _strips(x), _strips(y)
-    present = (np.arange(len(x) * STRIP) < n).astype(float)
+    n, strips = len(x), _strips(x, y)
     # Later strips meet more rows, so tasks of equal work end at square roots.
-    tasks = int(n * n / 2 * (width + 20) / _WORK_PER_TASK) + 1
+    tasks = int(n * n / 2 * (strips.shape[1] + 20) / _WORK_PER_TASK) + 1
     tasks += tasks % 2 if tasks > 1 else 0
-    ends = np.unique(np.round(np.sqrt(np.linspace(0, 1, min(tasks, len(x)) + 1)) * len(x)))
-    pieces = list(pairwise(map(int, ends)))
-    pairs, rows = np.zeros(3), np.zeros((2, present.size))
-    for part, partial in ordered_tasks(_strip_sums, pieces, x, y, present, label=label):
+    shares = np.sqrt(np.linspace(0, 1, min(tasks, len(strips)) + 1))
+    pieces = list(pairwise(map(int, np.unique(np.round(shares * len(strips))))))
+    pairs, rows = 0.0, np.zeros((2, len(strips) * STRIP))
+    widths = x.shape[1], y.shape[1]
+    for part, partial in ordered_tasks(_strip_sums, pieces, strips, *widths, label=label):
         pairs += part
         rows[:, : partial.shape[1]] += partial
-    return Sums(pairs[0], pairs[1], pairs[2], rows[0, :n], rows[1, :n])
+    # Each row of zeros has added every row's distance from the origin.
+    spare, (a, b) = rows.shape[1] - n, np.sqrt([_squared_lengths(x), _squared_lengths(y)])
+    squares = _squared_distances(x), _squared_distances(y)
+    pairs -= spare * (a * b).sum()
+    return Sums(pairs, *squares, rows[0, :n] - spare * a, rows[1, :n] - spare * b)
+
+
+def _matrix_sums(x: np.ndarray, y: np.ndarray) -> Sums:
+    from scipy.spatial.distance import cdist
+
+    a, b = cdist(x, x), cdist(y, y)
+    ab, aa, bb = (np.einsum("ij,ij->i", u, v).sum() / 2 for u, v in ((a, b), (a, a), (b, b)))
+    return Sums(ab, aa, bb, a.sum(axis=1), b.sum(axis=1))
 
 
 def distance_correlation(x: np.ndarray, y: np.ndarray, unbiased: bool = False) -> float:
     """dCor of two complete 2-D arrays with the same rows; if `unbiased`, on the squared scale."""
-    if x.shape[1] == y.shape[1] == 1:
+    small = len(x) ** 2 * (x.shape[1] + y.shape[1] + 20) < _WORTH_COMPILING
+    if x.shape[1] == y.shape[1] == 1 and not small:
         return _scalar_sums(x, y, unbiased).correlation(unbiased)
-    sums = vector_sums(centred(x, unbiased), centred(y, unbiased), "distances")
-    return sums.correlation(unbiased)
+    x, y = centred(x, unbiased), centred(y, unbiased)
+    return (_matrix_sums(x, y) if small else vector_sums(x, y, "distances")).correlation(unbiased)

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from causalnb.errors import InputError, brief_interrupt, listing
-from causalnb.kernels.boltzmann import LANES
+from causalnb.kernels import LANES
 from causalnb.measures import polish
 from causalnb.measures.levels import Levels, require_few_levels
 from causalnb.measures.machines import (

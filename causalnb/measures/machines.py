@@ -8,8 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from causalnb.errors import InputError
-from causalnb.kernels import boltzmann
-from causalnb.kernels.boltzmann import LANES
+from causalnb.kernels import LANES, aligned, compiled
 from causalnb.options import Option
 from causalnb.runtime.progress import progress
 from causalnb.runtime.scope import check_cancelled
@@ -154,14 +153,6 @@ def _pretrain(
         biases[layer + 1], weights[layer] = pair[1], links[0]
 
 
-def _aligned(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no pack straddles two."""
-    size = int(np.multiply.reduce(shape))
-    room: np.ndarray = np.zeros(size + LANES, dtype)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + size].reshape(shape)
-
-
 class _Team:
     """Machines in training. Its arrays have the shape (group of machines, ..., lane)."""
 
@@ -178,7 +169,7 @@ class _Team:
         self.totals = counts.sum(axis=1).reshape(self.groups, 1, lanes)
 
     def zeros(self, *shape: int) -> np.ndarray:
-        return _aligned((self.groups, *shape, self.lanes))
+        return aligned((self.groups, *shape, self.lanes))
 
     def interleave(self, values: np.ndarray) -> np.ndarray:
         """(machine, row, ...) as (group, row, ..., lane), with empty rows to fill the batches."""
@@ -236,13 +227,13 @@ class _Team:
         parameters, units, links = self.pack(biases, weights)
         means, spare = self.zeros(data.shape[1], units[2] - units[1]), self.spare(units[-1])
         for start, stop in spans(data.shape[1], int(WORK_PER_CALL / links[-1] / self.lanes) + 1):
-            state = _aligned(((stop - start) * units[-1] * self.lanes,))
+            state = aligned(((stop - start) * units[-1] * self.lanes,))
             given = (stop - start) * units[1] * self.lanes
             for group in range(self.groups):
                 check_cancelled()
                 state[:given] = data[group, start:stop].ravel()
                 machine = (parameters[group].ravel(), units, links)
-                boltzmann.mean_field(state, stop - start, 1, machine, gains, spare)
+                compiled("boltzmann").mean_field(state, stop - start, 1, machine, gains, spare)
                 means[group, start:stop].reshape(-1)[:] = state[given:]
         return means
 
@@ -265,7 +256,7 @@ class _Team:
         shares = (self.shares * self.batches).reshape(self.groups, self.batches, -1)
         sizes = [self.batch * width, max(self.batch, chains) * width, *[links[-1]] * 3]
         ends = np.cumsum([0, *sizes, chains * width, chains * width]) * lanes
-        room, spare = _aligned((ends[-1],)), self.spare(max(width, self.batch, chains))
+        room, spare = aligned((ends[-1],)), self.spare(max(width, self.batch, chains))
         *work, states, means = (room[start:stop] for start, stop in pairwise(ends))
         pieces = spans(steps, int(WORK_PER_CALL / (links[-1] * lanes * (self.batch + chains))) + 1)
         groups, data = visible.groups, data.reshape(self.groups, self.batches, -1)
@@ -276,7 +267,7 @@ class _Team:
                 for start, stop in pieces:
                     check_cancelled()
                     advance()
-                    boltzmann.train(
+                    compiled("boltzmann").train(
                         *(machine, groups, shift, gains, data[group], shares[group]),
                         *((states, means, bits[group]), chain_weights, tuple(work)),
                         *(start, paces[start:stop], spare),

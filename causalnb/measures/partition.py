@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causalnb.kernels.softplus import log_products
+from causalnb.kernels import compiled
 from causalnb.measures.machines import Machines, Visible
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import spans
@@ -122,7 +122,9 @@ def _by_even_layers(machines: Machines, rows: np.ndarray) -> np.ndarray:
     # 2 cosh((a + b) / 2) splits into factors of a and of b, each scaled to at most 1.
     factors = (np.exp(np.minimum(sign * part, 0)) for part in (field, sent) for sign in (1, -1))
     scales = np.abs(field).sum(axis=2, keepdims=True) + np.abs(sent).sum(axis=1, keepdims=True)
-    terms = np.array([log_products(*each) for each in zip(*factors, strict=True)])
+    terms = np.array(
+        [compiled("softplus").log_products(*each) for each in zip(*factors, strict=True)]
+    )
     return terms + scales / 2 + own + rows @ machines.biases[0][..., None]
 
 

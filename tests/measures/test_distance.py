@@ -1,6 +1,7 @@
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +11,20 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import causalnb as cn
+from causalnb.kernels import simd
 from causalnb.measures import covariance, distance, distance_matrix, permutation
+
+
+@pytest.fixture(
+    autouse=True,
+    params=[0, covariance._WORTH_COMPILING],
+    ids=["kernels", "as shipped"],
+    scope="module",
+)
+def _either_way(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(covariance, "_WORTH_COMPILING", request.param)
+        yield
 
 
 def naive(x, y, unbiased=False):
@@ -73,6 +87,27 @@ def test_offsets_and_extreme_scales_change_nothing(p, change):
     x, y = ((10 * v).astype(np.int64) for v in pair(200, p))
     assert cn.dcor(change(x), change(y)) == pytest.approx(naive(x, y), abs=1e-12)
     assert cn.dcor_matrix(np.c_[change(x), y]).iloc[0, -1] == pytest.approx(naive(x[:, 0], y))
+
+
+@pytest.mark.parametrize("width", [2, 9, 50])
+@pytest.mark.parametrize("unbiased", [False, True])
+@pytest.mark.parametrize("jitter", [0, 1e-12, 1e-9, 1e-6, 1e-3, 1])
+def test_rows_that_coincide_or_nearly_so_keep_their_digits(width, unbiased, jitter):
+    random = np.random.default_rng(width)
+    x, y = (v[random.integers(40, size=301)] for v in pair(40, width, width))
+    x, y = (v + jitter * random.normal(size=v.shape) for v in (x, y + x))
+    assert cn.dcor(x, y, bias_corrected=unbiased) == pytest.approx(naive(x, y, unbiased), abs=1e-13)
+
+
+def test_roots_by_products_are_roots():
+    @numba.njit
+    def roots(values):
+        for at in range(0, values.size, 8):
+            simd.store(values, at, simd.root_by_products(simd.load(values, at)))
+
+    squares = np.r_[0, 2 ** np.random.default_rng(0).uniform(-1000, 100, 79_999)]
+    roots(found := squares.copy())
+    np.testing.assert_allclose(found, np.sqrt(squares), rtol=1e-15, atol=0)
 
 
 def test_a_far_outlier_costs_the_corrected_form_no_digits():

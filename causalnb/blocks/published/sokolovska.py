@@ -16,7 +16,7 @@ import pandas as pd
 from causalnb.blocks.published.components import stacked_components
 from causalnb.blocks.published.mechanisms import ESTIMATORS, STEPS_PER_EPOCH, dependence, estimate
 from causalnb.blocks.published.votes import VOTES, vote
-from causalnb.kernels.boltzmann import LANES
+from causalnb.kernels import LANES
 from causalnb.measures.machines import HIDDEN, check_depth
 from causalnb.options import Option
 from causalnb.runtime.memory import require_memory
