@@ -64,8 +64,8 @@ def is_whole(column: pd.Series) -> bool:
     """Whether a numeric column holds whole numbers only."""
     if column.dtype.kind in "iu":
         return True
-    values = column.dropna().to_numpy(float)
-    return bool(np.all(np.isfinite(values) & (values == np.rint(values))))
+    values = column.to_numpy(float, na_value=np.nan)
+    return bool(np.all(np.isnan(values) | (np.isfinite(values) & (values == np.rint(values)))))
 
 
 def is_words(column: pd.Series | pd.Index) -> bool:
@@ -88,6 +88,8 @@ def as_ids(labels: pd.Index | pd.Series) -> pd.Index:
     """Labels as text, so that 7, 7.0 and "7" are one sample. A missing one is empty."""
     if labels.dtype == object and pd.api.types.infer_dtype(labels, skipna=False) == "string":
         return pd.Index(np.fromiter(map(str.strip, labels.to_numpy()), object, len(labels)), object)
+    if isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iu":
+        return pd.Index(list(map(str, labels.tolist())), object)
     texts = (str(x).removesuffix(".0") if isinstance(x, float) else str(x) for x in labels.tolist())
     ids = np.fromiter(map(str.strip, texts), object, len(labels))
     ids[np.asarray(pd.isna(labels))] = ""

@@ -5,6 +5,7 @@ import pytest
 
 import causalnb as cn
 from causalnb.blocks.graph.orientation import Triple, beliefs
+from causalnb.datasets.mechanisms import FAMILIES
 
 ROWS = 150
 
@@ -97,6 +98,21 @@ def test_a_link_that_a_noisy_mediator_mostly_explains_says_how_much_is_left():
     assert "possibly indirect" in edge["evidence"]
 
 
+def test_one_carrier_among_many_columns_is_not_taken_for_the_effect():
+    rng = np.random.default_rng(0)
+    root, wide = rng.integers(0, 3, 200), rng.normal(size=(200, 500))
+    wide[:, 7] += 1.5 * root
+    tables = {"root": root, "wide": wide, "trait": wide[:, 7] + rng.normal(size=200)}
+    assert ("wide", "trait") in arrows(cn.block_graph(tables, knowledge="roots: root"))
+
+
+def test_a_mediator_is_found_among_many_candidates():
+    parents = {"a": "", "m": "a", "z": "m"} | dict.fromkeys("bcdef", "m")
+    reasons = cn.block_graph(blocks(parents)).removed["reason"]
+    assert len(reasons) == 21
+    assert reasons.str.contains(r"explained by (?:\w, )*m").all()
+
+
 def test_a_forbidden_link_is_no_evidence_of_independence():
     graph = cn.block_graph(
         blocks({"a": "", "b": "a", "c": "ab"}, seed=2), knowledge="a -/> c; c -/> a"
@@ -160,7 +176,7 @@ def test_covariates_and_subjects_reach_every_test():
 @pytest.mark.slow
 def test_simulated_graphs_are_recovered_without_cycles():
     scores = []
-    for seed, family in enumerate(["linear", "additive", "mixed", "sparse"]):
+    for seed, family in enumerate(FAMILIES):
         data = cn.datasets.block_dag(8, 200, family=family, seed=seed)
         graph = cn.block_graph(data.blocks)
         assert nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows(graph))))

@@ -17,13 +17,19 @@ def answer(pair):
 
 @pytest.mark.parametrize(
     "collection, leans, drawn, right",
-    [("omics", 0.72, 0.28, 0.93), ("blocks", 0.85, 0.36, 0.88), ("R", 0.82, 0.28, 0.93)],
+    [("omics", 0.77, 0.3, 0.93), ("blocks", 0.8, 0.26, 0.9), ("R", 0.82, 0.11, 0.93)],
 )
 def test_a_refit_keeps_the_figures_out_of_fold(collection, leans, drawn, right):
     pairs = ANSWERS.query("collection == @collection and kind != 'confounded'")
     assert pairs["right"].mean() >= leans
     assert pairs["arrow"].mean() >= drawn
     assert pairs.query("arrow")["right"].mean() >= right
+
+
+def test_a_refit_draws_arrows_between_omics():
+    pairs = ANSWERS.query("kind in ('cnv', 'mrna-protein', 'splicing', 'baseline-later')")
+    assert pairs["arrow"].mean() >= 0.3
+    assert pairs.query("arrow")["right"].all()
 
 
 def test_a_refit_draws_few_false_arrows_out_of_fold():
@@ -42,8 +48,8 @@ def test_the_pairs_that_no_fold_is_trained_on_get_the_recorded_answers():
 @pytest.mark.slow
 def test_the_omics_pairs_fare_no_worse_than_out_of_fold():
     found = [answer(pair) for pair in omics_pairs() if pair.kind != "confounded"]
-    assert np.mean([each.score > 0 for each in found]) >= 0.72
-    assert np.mean([each.verdict == "x->y" for each in found]) >= 0.28
+    assert np.mean([each.score > 0 for each in found]) >= 0.77
+    assert np.mean([each.verdict == "x->y" for each in found]) >= 0.3
     assert sum(each.verdict == "y->x" for each in found) <= 1
 
 

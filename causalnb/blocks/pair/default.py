@@ -9,7 +9,7 @@ from scipy.special import expit
 from causalnb.blocks.asymmetry import MAX_ROWS, Names, asymmetry_scores, column_scores, stacks
 from causalnb.blocks.asymmetry.arrays import unit
 from causalnb.blocks.columns import Links
-from causalnb.blocks.pair.model import RELATION, TILT, PairModels
+from causalnb.blocks.pair.model import RELATION, TILT, PairModels, plain_looks
 from causalnb.blocks.sample import RESAMPLES, Sample
 from causalnb.blocks.score import DirectionScore, agreement, bounded, instability
 from causalnb.runtime.stages import stage
@@ -20,6 +20,7 @@ from causalnb.statistics.resampling import resamples
 LEAST_RELATION = 1.1
 _MAYBE_HIDDEN, LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
 _MANY_SAMPLES = 300
+_MUCH_COARSER = 0.5  # in the share of values that are distinct
 _MOST_TILT = 1.4  # log odds: 80%
 HIDDEN_CAUSE = "a common cause that was not measured could give the same picture"
 LOOKS = "looks of the columns"
@@ -59,7 +60,7 @@ class Shape(NamedTuple):
 
 def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) -> DirectionScore:
     """What the models make of one pair's scores."""
-    rows, _, two_groups, overlap = shape
+    rows, kind, two_groups, overlap = shape
     terms = models.calibration.terms(models.evidence(names, scores))
     own_part, tilt = (np.add(*(terms[name] for name in some)) for some in (RELATION, TILT))
     tilt = _MOST_TILT * np.tanh(tilt / _MOST_TILT)
@@ -72,18 +73,21 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
     )
     own = relation * np.sign(score)
     hidden, into_groups = hidden_cause > LIKELY_HIDDEN, two_groups[score > 0]
+    coarser = plain_looks(names, scores.mean(axis=0))["fewer distinct values"] * np.sign(score)
+    rounded = kind == "columns" and coarser > _MUCH_COARSER
     doubts = {
         "both blocks hold the same column": overlap,
         HIDDEN_CAUSE: hidden,
         "the way they relate does not show a direction": own < LEAST_RELATION
         or hidden_cause > _MAYBE_HIDDEN,
         "a difference between two groups can as well be their effect as their cause": into_groups,
+        "a column of few values can as well be a rounded effect as a cause": rounded,
     }
     doubt = next(filter(doubts.get, doubts), instability(stability))
     remedy = "a stated design would settle it"
     if overlap:
         remedy = "take it out of one, or pass it as a covariate"
-    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not (hidden or into_groups):
+    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not (hidden or into_groups or rounded):
         remedy = "more samples or a stated design could settle it"
     measures = _measures(models, names, scores.mean(axis=0), relation)
     measures[LOOKS] = (float(tilt.mean()),) * 2
