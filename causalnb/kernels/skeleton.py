@@ -115,6 +115,38 @@ def clr_rows(mi: np.ndarray, start: int, stop: int, rows: np.ndarray, columns: n
 
 
 @exact_kernel
+def flagged(flags: np.ndarray, places: np.ndarray) -> int:
+    """Put the positions of the few ones among `flags` in `places`; return their count."""
+    eights, count = flags.view(np.uint64), 0
+    for word in range(len(eights)):
+        if eights[word]:
+            for j in range(8 * word, 8 * word + 8):
+                places[count] = j
+                count += flags[j]
+    return count
+
+
+@exact_kernel
+def sum_rows(mi: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """The sum of these rows. Reading several at once hides memory's delay."""
+    for j in range(len(out)):
+        out[j] = 0
+    for k in range(0, len(rows) - 7, 8):
+        a, b, c, d = mi[rows[k]], mi[rows[k + 1]], mi[rows[k + 2]], mi[rows[k + 3]]
+        e, f, g, h = mi[rows[k + 4]], mi[rows[k + 5]], mi[rows[k + 6]], mi[rows[k + 7]]
+        for j in range(len(out)):
+            out[j] += ((a[j] + b[j]) + (c[j] + d[j])) + ((e[j] + f[j]) + (g[j] + h[j]))
+    for k in range(len(rows) // 8 * 8, len(rows) - 3, 4):
+        a, b, c, d = mi[rows[k]], mi[rows[k + 1]], mi[rows[k + 2]], mi[rows[k + 3]]
+        for j in range(len(out)):
+            out[j] += (a[j] + b[j]) + (c[j] + d[j])
+    for k in range(len(rows) // 4 * 4, len(rows)):
+        a = mi[rows[k]]
+        for j in range(len(out)):
+            out[j] += a[j]
+
+
+@exact_kernel
 def greedy(
     mi: np.ndarray,
     relevance: np.ndarray,
@@ -130,22 +162,16 @@ def greedy(
     can win in the next few steps, and the rest are brought up to date in one pass afterwards.
     """
     width = len(gain)
-    short, pending = np.zeros(width, np.uint32), np.zeros(width, mi.dtype)
-    near, rise = np.zeros(width), np.zeros(width)
+    short, pending = np.zeros(width + 9, np.uint32), np.zeros(width, mi.dtype)
+    near, rise, cells = np.zeros(width), np.zeros(width), np.zeros(width, mi.dtype)
     hopeful = np.zeros((width + 7) // 8 * 8, np.uint8)
-    eights = hopeful.view(np.uint64)
     count, taken, steps, bar = 0, 0, 1, floor
     while True:
         for j in range(width):
             gain[j] += taken * relevance[j] - pending[j]
-            pending[j] = 0
+        for j in range(width):
             hopeful[j] = gain[j] + (steps - 1) * relevance[j] >= bar
-        size = 0
-        for word in range(len(eights)):
-            if eights[word]:
-                for j in range(8 * word, min(8 * word + 8, width)):
-                    short[size] = j
-                    size += hopeful[j]
+        size = flagged(hopeful, short)
         for position in range(size):
             near[position], rise[position] = gain[short[position]], relevance[short[position]]
         taken, best = 0, -np.inf
@@ -159,20 +185,20 @@ def greedy(
             pick = short[winner]
             picks[count], gains[count], gain[pick], near[winner] = pick, best, -np.inf, -np.inf
             count, taken = count + 1, taken + 1
+            row, left, ahead = mi[pick], 0, steps - taken - 1
+            size *= ahead >= 0
+            for position in range(size):  # in a loop of their own, these reads wait together
+                cells[position] = row[short[position]]
             for position in range(size):
-                near[position] += rise[position] - mi[pick, short[position]]
-        for k in range(count - taken, count - 3, 4):  # four rows at once hide memory's delay
-            a, b, c, d = picks[k], picks[k + 1], picks[k + 2], picks[k + 3]
-            for j in range(width):
-                pending[j] += (mi[a, j] + mi[b, j]) + (mi[c, j] + mi[d, j])
-        for k in range(count - taken % 4, count):
-            a = picks[k]
-            for j in range(width):
-                pending[j] += mi[a, j]
+                value, up = near[position] + (rise[position] - cells[position]), rise[position]
+                near[left], rise[left], short[left] = value, up, short[position]
+                left += value + ahead * up >= bar
+            size = left
+        sum_rows(mi, picks[count - taken : count], pending)
         if count == len(picks) or (taken == 0 and bar <= floor):
             return count
         # Any bar is safe; a good one is just below where the winners will be.
-        steps = min(_BATCH, 4 + count // 32 * 4)
+        steps = min(_BATCH, 4 + count // 12 * 4)
         if taken:
             fall = max(0.0, gains[max(0, count - steps)] - gains[count - 1])
             bar = gains[count - 1] - 1.2 * fall - 2 * relevance[picks[count - 1]]
