@@ -1,6 +1,7 @@
 """Giving directions to the edges of a known skeleton."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -109,7 +110,8 @@ def orient(
         )
         pairs = pairs or as_pairs(skeleton, "skeleton", genes.columns)
         _check_skeleton(pairs, genes.columns)
-        return as_graph("orient", _orient, genes, settled, seed, pairs)
+        graph = as_graph("orient", _orient, genes, settled, seed, pairs)
+    return replace(graph, skeleton_given=True)
 
 
 @stage

@@ -1,7 +1,8 @@
 """Scoring a graph against a known truth."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,23 +22,44 @@ _PAIRS = Option("pairs", "possible", "Which pairs are scored.", choices=("possib
 class Mask:
     """The ordered pairs of `nodes` that are scored."""
 
-    def __init__(self, graph: Any, true: Pairs, nodes: pd.Index, pairs: str) -> None:
+    def __init__(self, graph: Any, ours: Pairs, true: Pairs, nodes: pd.Index, pairs: str) -> None:
         self.sources, self._targets = np.ones((2, len(nodes)), bool)
-        self._known = None
+        self._known = self._linked = None
         if pairs == "known":
             self.sources, self._targets = (nodes.isin(true.nodes[end]) for end in true.arrows())
-        if isinstance(graph, CausalGraph) and graph.regulators is not None:
+        if not isinstance(graph, CausalGraph):
+            return
+        if graph.regulators is not None:
             self.sources = self.sources & nodes.isin(as_text(list(graph.regulators)))
-        if isinstance(graph, CausalGraph) and graph.knowledge is not None:
+        if graph.knowledge is not None:
             dropped = as_text(list(graph.knowledge.names)).unique().difference(nodes)
-            self._known = constraints(graph.knowledge, [*nodes, *dropped])
+            known = constraints(graph.knowledge, [*nodes, *dropped])
+            against = _against(known.required, acyclic=graph.node_kind == "block")
+            self._known = replace(known, forbidden=known.forbidden | against)
+        if graph.skeleton_given:
+            # As elsewhere, a run gains nothing by dropping a gene.
+            lost = ~true.nodes.isin(ours.nodes)
+            missed = _keys(true, nodes)[lost[true.low] | lost[true.high]]
+            low, high = np.divmod(np.r_[_keys(ours, nodes), missed], len(nodes))
+            self._linked = np.r_[low * len(nodes) + high, high * len(nodes) + low]
 
     def __call__(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether each arrow is scored. The arguments broadcast."""
         scored = self.sources[sources] & self._targets[targets] & (sources != targets)
         if self._known is not None:
             scored &= ~self._known.forbids(sources, targets)
+        if self._linked is not None:
+            scored &= np.isin(sources * len(self.sources) + targets, self._linked)
         return np.asarray(scored)
+
+    def pieces(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Sources and targets that broadcast to all scored arrows and some others, few at once."""
+        size, rows = len(self.sources), np.flatnonzero(self.sources)
+        if self._linked is not None:
+            yield np.divmod(self._linked, size)
+            return
+        for start, stop in spans(len(rows), 1 + 10**7 // max(1, size)):
+            yield rows[start:stop, None], np.arange(size)
 
     def ways(self, pairs: Pairs, nodes: pd.Index) -> np.ndarray:
         """Which arrows of each pair are scored: FORWARD, BACKWARD, BOTH or 0."""
@@ -46,13 +68,22 @@ class Mask:
         return np.asarray(FORWARD * self(low, high) + BACKWARD * self(high, low))
 
 
+def _against(required: frozenset[tuple[int, int]], *, acyclic: bool) -> set[tuple[int, int]]:
+    """The arrows that run against a required one or, in an acyclic graph, a path of them."""
+    paths = set(required)
+    while acyclic and (more := {(a, d) for a, b in paths for c, d in required if b == c} - paths):
+        paths |= more
+    return {(b, a) for a, b in paths} - required
+
+
 def evaluate(graph: Any, truth: Any, pairs: str = "possible") -> pd.Series:
     """Score `graph` against `truth`.
 
     Each is a CausalGraph, a networkx graph, an edge table, an adjacency matrix or a path. Genes
     of the truth that were not measured are left out, with a warning.
 
-    Arrows that the run could not draw, for its `regulators` or `knowledge`, are left out too.
+    Arrows that the run could not draw, for its `regulators`, its `knowledge` or the skeleton given
+    to `orient`, are left out too.
     With ``pairs="known"`` an arrow counts only if its source has a target in the truth and its
     target a source. That is DREAM5's mask, for references that are incomplete.
 
@@ -79,15 +110,16 @@ def evaluate(graph: Any, truth: Any, pairs: str = "possible") -> pd.Series:
     true = as_pairs(truth, "truth", None if ours.scores is None else ours.scores.columns)
     nodes, notes = true.nodes, []
     if not nodes.equals(ours.nodes):
-        if len(absent := _not_measured(graph, ours, true)):
-            true = true.without(absent)
+        absent, edges = _not_measured(graph, ours, true), len(true.state)
+        true = true.without(absent)
+        if len(true.state) < edges:
             notes.append(
                 f"{len(absent):,} genes of the truth were not measured, and their edges are not "
                 f"counted: {listing(absent)}."
             )
             warnings.warn(notes[0], stacklevel=2)
         nodes = ours.nodes.union(true.nodes)
-    mask = Mask(graph, true, nodes, pairs)
+    mask = Mask(graph, ours, true, nodes, pairs)
     our_ways, true_ways = mask.ways(ours, nodes), mask.ways(true, nodes)
     _, mine, theirs = np.intersect1d(
         _keys(ours, nodes), _keys(true, nodes), assume_unique=True, return_indices=True
@@ -130,7 +162,7 @@ def _not_measured(graph: Any, ours: Pairs, true: Pairs) -> pd.Index:
                 f"{error} ({len(missing):,} of the truth's names are not in the graph; "
                 "correct them, or leave their edges out)"
             )
-        return absent if len(missing) else missing
+        return absent
     if len(ours.nodes) and 0 < len(strangers) == len(true.nodes):
         raise InputError(
             f"graph and truth share no name: one has {listing(ours.nodes, 3)}, "
@@ -170,19 +202,14 @@ def _rank_counts(ours: Pairs, true: Pairs, nodes: pd.Index, mask: Mask) -> tuple
         matrix = ours.scores.to_numpy()
         matrix = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
         rows, columns = map(as_text, ours.scores.axes)
-        found = _lookup(
-            matrix, _positions(nodes, rows)[real[0]], _positions(nodes, columns)[real[1]]
-        )
-        sources, targets = _positions(rows, nodes), _positions(columns, nodes)
-        blocks = (
-            matrix[some] * mask(sources[some, None], targets)
-            for some in _pieces(mask.sources[sources], size)
-        )
+        row, column = _positions(nodes, rows), _positions(nodes, columns)
+        found = _lookup(matrix, row[real[0]], column[real[1]])
+        blocks = (_lookup(matrix, row[a], column[b]) * mask(a, b) for a, b in mask.pieces())
     levels, hits = np.unique(found, return_counts=True)
     at_least, above = sum(
         (_exceeding(block, levels) for block in blocks), np.zeros((2, len(levels)), int)
     )
-    total = sum(mask(some[:, None], np.arange(size)).sum() for some in _pieces(mask.sources, size))
+    total = sum(mask(*ends).sum() for ends in mask.pieces())
     at_least[levels <= 0] = total
     return hits[::-1], at_least[::-1], above[::-1], np.array(total)
 
@@ -190,12 +217,6 @@ def _rank_counts(ours: Pairs, true: Pairs, nodes: pd.Index, mask: Mask) -> tuple
 def _scored_arrows(pairs: Pairs, nodes: pd.Index, mask: Mask) -> np.ndarray:
     ends = _positions(pairs.nodes, nodes)[np.array(pairs.arrows())]
     return np.asarray(ends[:, mask(*ends)])
-
-
-def _pieces(chosen: np.ndarray, width: int) -> list[np.ndarray]:
-    """The positions of the chosen rows, few enough at a time."""
-    rows = np.flatnonzero(chosen)
-    return [rows[start:stop] for start, stop in spans(len(rows), 10**7 // max(1, width))]
 
 
 def _lookup(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

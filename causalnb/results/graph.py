@@ -80,6 +80,8 @@ class CausalGraph(Result):
         With a prior: each regulator's estimated activity, standardised, with a row per sample.
     node_kind
         What the nodes are: "block" or "gene".
+    skeleton_given
+        The links were given, so that no other pair could become an edge.
     """
 
     edges: pd.DataFrame
@@ -93,6 +95,7 @@ class CausalGraph(Result):
     modules: pd.DataFrame = field(default_factory=pd.DataFrame)
     activities: pd.DataFrame = field(default_factory=pd.DataFrame)
     node_kind: str = "gene"
+    skeleton_given: bool = False
 
     @property
     def nodes(self) -> list[Any]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -124,7 +126,8 @@ def test_empty_graphs_give_numbers():
 
 def test_a_dropped_gene_costs_recall_and_an_unknown_one_is_an_error():
     graph = causal_graph([("a", "b", True)], dropped=[("x", "column", "gone", "constant")])
-    assert cn.evaluate(graph, [("a", "b"), ("a", "gone")])["recall"] == 0.5
+    for each in (graph, replace(graph, skeleton_given=True)):
+        assert cn.evaluate(each, [("a", "b"), ("a", "gone")])["recall"] == 0.5
     with pytest.raises(cn.InputError, match=r"'A'.*did you mean 'a'"):
         cn.evaluate(graph, [("A", "b")])
 
@@ -144,3 +147,33 @@ def test_a_dropped_gene_costs_recall_and_an_unknown_one_is_an_error():
 def test_bad_truths_are_named(truth, message):
     with pytest.raises(cn.InputError, match=message):
         cn.evaluate(TRUTH, truth)
+
+
+def test_orient_is_scored_on_its_skeleton_alone(tmp_path):
+    table, truth = cn.datasets.random_dag(40, 60, seed=1)
+    given = [*list(truth.edges)[::2], *list(nx.non_edges(truth.to_undirected()))[:5]]
+    cn.orient(table, given).save(tmp_path / "graph.causalnb")
+    graph = cn.load(tmp_path / "graph.causalnb")
+    arrows = [*given, *(edge[::-1] for edge in given)]
+    real = [truth.has_edge(*edge) for edge in arrows]
+    scores = [graph.scores.at[edge] for edge in arrows]
+    found, drawn = cn.evaluate(graph, truth), graph.edges.query("directed")
+    assert found["auroc"] == pytest.approx(roc_auc_score(real, scores))
+    assert found["aupr"] == pytest.approx(average_precision_score(real, scores))
+    assert found["recall"] == sum(map(truth.has_edge, drawn["source"], drawn["target"])) / sum(real)
+    assert found["skeleton_recall"] == 1
+
+
+def test_what_knowledge_rules_out_for_blocks_is_left_out(tmp_path):
+    blocks = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 60, 2)), strict=True))
+    cn.block_graph(blocks, knowledge="a -> b -> c; roots: d").save(tmp_path / "graph.causalnb")
+    truth = [("a", "b"), ("b", "c"), ("c", "a"), ("a", "d")]
+    found = cn.evaluate(cn.load(tmp_path / "graph.causalnb"), truth)
+    assert found[["precision", "recall", "auroc"]].tolist() == [1, 1, 1]
+
+
+def test_genes_that_were_not_measured_are_no_easy_negatives():
+    scores = pd.DataFrame(np.random.default_rng(0).random((5, 5)), list("abcde"), list("abcde"))
+    graph, truth = causal_graph([], scores), nx.DiGraph(TRUTH)
+    truth.add_nodes_from("vwxyz")
+    assert cn.evaluate(graph, truth)["auroc"] == cn.evaluate(graph, TRUTH)["auroc"]

@@ -252,4 +252,5 @@ def _result(
         why_empty = "every pair is too weak or ruled out; see `removed`"
     scores = _scores(edges, pairs, removed, known)
     linked = tuple(pairs.values())
-    return CausalGraph(record, table, scores, gone, linked, why_empty, node_kind="block")
+    limits: dict[str, Any] = {"knowledge": options.get("knowledge"), "node_kind": "block"}
+    return CausalGraph(record, table, scores, gone, linked, why_empty, **limits)
