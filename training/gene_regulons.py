@@ -5,14 +5,15 @@ reference count (DREAM5's mask). Every set weighs about the same.
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from causalnb.networks.default import prior as priors
 from causalnb.networks.default.perturbations import responses_of
 from causalnb.networks.default.profiles import profiles_of
-from causalnb.networks.default.regulons import Regulons, regulon_chances
+from causalnb.networks.default.ranking import Ranking, regulon_chances
+from causalnb.networks.default.regulons import Regulons
 from causalnb.networks.default.signal import levels_of
 from causalnb.networks.design import prior_among
 from causalnb.networks.genes import load_genes
@@ -108,7 +109,7 @@ def fit_regulon_models(without=None):
     }
     fit(
         "perturbation",
-        (perturbed_examples(case, alone[case]) for case in microbes if case.responses),
+        (perturbed_examples(case, alone[case]) for case in cases if case.responses),
     )
     parts = [prior_examples(case, alone[case]) for case in cases]
     for name in parts[0]:
@@ -116,29 +117,44 @@ def fit_regulon_models(without=None):
     return models
 
 
+def best_pairs(features, truth, known, score, weight):
+    """Examples for a calibration. Each set weighs the same, and mostly by the pairs that users
+    read: the best 300 of the run, whether known or not."""
+    place = score.size - np.sort(score, axis=None).searchsorted(score)
+    worth = np.select([place <= 300, place <= 1500, place <= score.size / 20], [1, 0.3, 0.01], 1e-4)
+    kept = np.minimum(1, np.where(truth, 1500, 300) / place)
+    kept[(score == score[known].min())] = 1  # the ranges must cover all pairs
+    some = known & (np.random.default_rng(0).random(score.shape) < kept)
+    weights = worth[some] / kept[some]
+    weights *= 300 * weight / max(weights.sum(), 150)
+    found = {name: np.broadcast_to(x, known.shape)[some] for name, x in features.items()}
+    return found, truth[some], weights
+
+
 def listed_examples(case, models):
-    features = case.regulons.calibration(case.all, models.get, case.genes.effective)
-    return examples(features, case.truth, case.known, features["score"], case.weight, top=0.05)
+    ranking = Ranking.of(case.regulons, case.all, models.get, case.genes.effective)
+    features = ranking.features(slice(None))
+    return best_pairs(features, case.truth, case.known, ranking.scores, case.weight)
 
 
 def unlisted_examples(case, models):
     """Without a list any gene may be the source, and few are regulators."""
     size = len(case.genes)
     block = np.arange(size)[:: -(-size // 400)]
-    features = case.unlisted.calibration(block, models.get, case.genes.effective)
+    ranking = Ranking.of(case.unlisted, block, models.get, case.genes.effective)
     truth, listed = np.zeros((size, len(block)), bool), block < case.genes.regulators
     truth[:, listed] = case.truth[:, block[listed]]
     known = case.truth.any(axis=1)[:, None] & (np.arange(size)[:, None] != block)
-    return examples(features, truth, known, features["score"], case.weight * truth.any(), top=0.05)
+    features, weight = ranking.features(slice(None)), case.weight * truth.any()
+    return best_pairs(features, truth, known, ranking.scores, weight)
 
 
 def perturbed_examples(case, alone):
     sources = case.responses.sources
     features = case.responses.features(case.profiles, alone[:, sources])
     truth, known = case.truth[:, sources], case.known[:, sources]
-    return examples(
-        features, truth, known, features["response"], min(1, truth.sum() / ENOUGH_EDGES)
-    )
+    size = np.abs(case.responses.z)
+    return best_pairs(features, truth, known, size, min(1, truth.sum() / ENOUGH_EDGES))
 
 
 @cache
@@ -166,18 +182,15 @@ def trial_priors(case):
 
 
 def prior_examples(case, alone):
-    """Examples for the four models of a prior."""
+    """Examples for the models of a prior."""
     rng = np.random.default_rng(0)
-    parts = {"prior_trust": [], "prior_support": [], "prior_new": [], "prior_listed": []}
+    parts = {f"prior_{name}": [] for name in ("trust", "support", "new", "sizes", "listed")}
     for cast, sound, share in trial_priors(case):
         votes, weight = replace(cast, alone=alone[:, cast.sources]), share * case.weight
         trials = [(votes, sound, 1.0)]
         if sound:  # the same sets of targets, each under another regulator's name
-            orders = (rng.permutation(len(votes.sources)) for _ in range(3))
-            trials += [
-                (replace(votes, listed=votes.listed[:, k], votes=votes.votes[:, k]), False, 0.1)
-                for k in orders
-            ]
+            orders = (rng.permutation(len(votes.sources)) for _ in range(8))
+            trials += [(replace(votes, listed=votes.listed[:, k]), False, 0.06) for k in orders]
         for trial, label, count in trials:
             tests = {name: np.array([x]) for name, x in trial.tests().items()}
             parts["prior_trust"].append((tests, np.array([label]), np.array([20 * count])))
@@ -187,9 +200,10 @@ def prior_examples(case, alone):
             features, listed = votes.features(slice(None)), votes.listed
             right, new = case.truth[:, votes.sources], case.known[:, votes.sources] & ~listed
             if new.any():
-                parts["prior_new"].append(
-                    examples(features, right, new, votes.votes, weight, top=0.1)
-                )
+                some = partial(examples, truth=right, known=new, weight=weight, top=0.1)
+                parts["prior_new"].append(some(features, score=votes.votes))
+                sizes = priors.size_features(features)
+                parts["prior_sizes"].append(some(sizes, score=sum(sizes.values())))
             weights = np.full(listed.sum(), 100 * weight / listed.sum())
             parts["prior_listed"].append(
                 (priors.listed_features(features, listed), right[listed], weights)

@@ -11,6 +11,7 @@ from causalnb.errors import InputError, listing, unknown
 from causalnb.measures.estimators import SCORES, Estimator, ready
 from causalnb.measures.variables import merge_levels
 from causalnb.networks.design import Prior, perturbed_among, perturbed_names, prior_among
+from causalnb.networks.samples import MIN_SAMPLES, arranged, worth
 from causalnb.results.pairs import Pairs, as_pairs
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
@@ -21,8 +22,7 @@ from causalnb.statistics.depth import normalised, sequencing_depth
 from causalnb.statistics.gaps import complete_rows
 from causalnb.statistics.replicates import tamed, wild_rows
 from causalnb.statistics.resampling import renumbered
-from causalnb.statistics.rows import arrange
-from causalnb.statistics.serial import effective_samples
+from causalnb.statistics.serial import effective_samples, innovations
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.gather import PERTURBED, Gathered, gather, reading_of
 from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints
@@ -31,7 +31,6 @@ from causalnb.tables.order import standardise, standardise_present
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import encode_study, require_samples
 
-MIN_SAMPLES = 10
 MAX_GENES = 100_000
 NAME = "expression"
 _SPARSE = 0.02  # the share of zeros
@@ -57,6 +56,7 @@ class Genes:
     row_of: pd.Series  # for each of the user's samples, in the user's order
     perturbed: np.ndarray  # for each row, the gene that was knocked out or induced, or -1
     prior: Prior | None
+    times: np.ndarray | None  # if the rows drift, each one's place in their order
 
     def __len__(self) -> int:
         return len(self.names)
@@ -76,6 +76,18 @@ class Genes:
             effective=self.effective * len(rows) / self.samples,
             row_of=pd.Series(range(len(rows))),
             perturbed=self.perturbed[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def without_drift(self) -> "Genes":
+        """The genes by what is new in each row, if the rows drift."""
+        if self.times is None:
+            return self
+        order, levels = np.argsort(self.times), self.adjusted(self.values)
+        levels[order] = pd.DataFrame(levels[order]).interpolate(limit_direction="both")
+        new = np.where(np.isnan(self.values), np.nan, innovations(np.nan_to_num(levels), order))
+        return replace(
+            self, values=new, effective=effective_samples(new, None, [order]), times=None
         )
 
     def forbids(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -180,7 +192,7 @@ def prepare_genes(
     if not (block.kinds == "level").any() and (depth := sequencing_depth(values)) is not None:
         values = normalised(values, depth)
         notes.append(Step.of("normalised", table=NAME))
-    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES, treated)
+    rows = arranged(study, NAME, values, whole, treated)
     block = merge_levels(informative(replace(block, values=rows.of(values))))
     notes += rows.steps
     firsts, row = np.unique(
@@ -201,9 +213,7 @@ def prepare_genes(
     if covariates is not None:
         basis = covariate_basis(covariates, [block.values], MIN_SAMPLES)
     block = _usable(block, basis)
-    effective = effective_samples(
-        residuals(standardise_present(block.values), basis), rows.subjects, rows.orders
-    )
+    effective, times = worth(residuals(standardise_present(block.values), basis), rows)
     if effective < 0.95 * len(block.values):
         notes.append(Step.of("effective", rows=len(block.values), samples=round(effective)))
     names = np.array([str(label) for label in block.columns], object)
@@ -245,6 +255,7 @@ def prepare_genes(
         row_of=pd.Series(row, study.samples[rows.taken]).iloc[as_given],
         perturbed=perturbed,
         prior=prior,
+        times=times,
     )
 
 

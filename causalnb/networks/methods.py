@@ -39,8 +39,8 @@ _REGULONS = (
     "Where that graph missed correlations, or a factor analysis explained them as well, pairs were "
     "scored instead by logistic models fitted beforehand to measured expression. They weigh "
     "whitened correlations, ridge and elastic-net regressions on the regulators and each "
-    "regulator's estimated activity and, if given, the responses to perturbations and a kernel "
-    "regression on the prior network."
+    "regulator's estimated activity, shared among closely co-expressed genes, and, if given, "
+    "the responses to perturbations and a kernel regression on the prior network."
 )
 _ARROWS = (
     "An arrow was drawn where its confidence reached the set level and the study's design, the "

@@ -12,6 +12,7 @@ from causalnb.results.base import Record
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.tasks import run_tasks, spans
 from causalnb.statistics.resampling import resamples
+from causalnb.tables.steps import Step
 
 
 class Network(NamedTuple):
@@ -19,7 +20,7 @@ class Network(NamedTuple):
 
     edges: pd.DataFrame
     scores: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[str | Step, ...]
     why_empty: str
     extras: Mapping[str, Any] = {}  # further fields of the result
 

@@ -21,6 +21,10 @@ def network(data, **more):
     return cn.gene_network(data.expression, regulators=data.regulators, **more)
 
 
+def arrows(graph):
+    return {(source, target) for source, found in graph.targets().items() for target in found}
+
+
 def gap(pairs, truth):
     """Between stated confidence and precision, if there are 20 known arrows."""
     stated, right = benchmark.known_arrows(pairs, truth)
@@ -53,11 +57,11 @@ def test_a_prior_beats_its_baseline_and_its_confidence_holds(measured):
 @pytest.mark.parametrize("name", ["bsub_nicolas", "yeast_kemmeren"])
 def test_a_wrong_prior_costs_little(measured, name):
     data, known, rng = measured(name), benchmark.split(name)[0], np.random.default_rng(5)
-    alone = benchmark.aupr(network(data), data.truth)
+    alone = network(data)
     for wrong in (gene_sets.shuffled(known, "target", rng), gene_sets.renamed(known, rng)):
         graph = network(data, prior=wrong)
-        assert benchmark.aupr(graph, data.truth) > 0.7 * alone
-        assert graph.edges["directed"].sum() < 10
+        assert benchmark.aupr(graph, data.truth) > 0.9 * benchmark.aupr(alone, data.truth)
+        assert len(arrows(graph) - arrows(alone)) < 5
 
 
 def test_knock_outs_help(measured):

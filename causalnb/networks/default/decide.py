@@ -29,8 +29,9 @@ def decide(genes: Genes, beliefs: Beliefs, confidence: float, given: bool) -> Ne
     grounds.colliders()
     grounds.propagation()
     if given:
-        grounds.shapes()
         grounds.forks()
+        grounds.propagation()
+        grounds.shapes()
         grounds.propagation()
     arrows, evidence = (
         grounds.drawn,

@@ -13,15 +13,16 @@ import pandas as pd
 from causalnb.kernels.regulons import largest
 from causalnb.networks.default import structure as structures
 from causalnb.networks.default.features import total
-from causalnb.networks.default.fit import Fit, fit_of
+from causalnb.networks.default.fit import Fit, dominant, fit_of
 from causalnb.networks.default.models import Models, fitted
 from causalnb.networks.default.modules import modules_of
 from causalnb.networks.default.perturbations import CLEAR, Responses, responses_of
 from causalnb.networks.default.prior import activities, votes_of, with_prior
 from causalnb.networks.default.profiles import Profiles, profiles_of
-from causalnb.networks.default.regulons import Regulons, regulon_chances
+from causalnb.networks.default.ranking import regulon_chances
+from causalnb.networks.default.regulons import Regulons
 from causalnb.networks.default.search import z_squared
-from causalnb.networks.default.signal import Signal, levels_of, signal_of
+from causalnb.networks.default.signal import Signal, independent_samples, levels_of, signal_of
 from causalnb.networks.default.structure import Structure
 from causalnb.networks.genes import Genes
 from causalnb.networks.links import Links, score_table
@@ -29,6 +30,7 @@ from causalnb.networks.significance import correlation_p_values, pair_count
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import spans
 from causalnb.statistics.discoveries import discoveries
+from causalnb.tables.steps import Step
 
 #: No arrow that the user did not require is surer than this.
 MOST_CONFIDENCE = 0.99
@@ -56,7 +58,7 @@ class Beliefs(NamedTuple):
     dependent: bool
     modules: pd.DataFrame
     activities: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[str | Step, ...]
 
 
 def bytes_needed(samples: int, genes: int, regulators: int) -> float:
@@ -77,18 +79,18 @@ def named_regulators(genes: Genes) -> np.ndarray:
 def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = fitted) -> Beliefs:
     """The chance of each arrow, among the edges of `skeleton` or else among all pairs."""
     levels, given, named = levels_of(genes), skeleton is not None, named_regulators(genes).any()
-    graph, fit = _judged_graph(genes, levels, skeleton, seed, models)
-    own, (dependent, clear, certain) = (
-        graph.links,
-        _dependence(genes, graph, bool(fit.explained.all())),
-    )
+    fresh = genes.without_drift()
+    shapes = levels if fresh is genes else levels_of(fresh)
+    graph, fit = _judged_graph(fresh, shapes, skeleton, seed, models)
+    dependent, clear, certain = _dependence(fresh, graph, bool(fit.explained.all()))
+    own = graph.links
     by_graph = fit.overall and not (given or named)
     matrix = _leftovers(graph) if by_graph else np.zeros((len(genes), genes.regulators), np.float32)
     graph = replace(graph, signal=graph.signal.lightened())
     responses, trust, notes, modules = responses_of(genes, levels), 0.0, [], pd.DataFrame()
     if not given:
         profiles = profiles_of(levels)
-        modules = modules_of(genes, profiles, graph.signal.samples)
+        modules = modules_of(genes, profiles, independent_samples(genes))
         matrix = matrix if by_graph else _alone(genes, profiles, models)
         matrix *= 1 if dependent else _LEFTOVER
         trust = _add_design(genes, profiles, responses, models, matrix)
@@ -97,6 +99,8 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
     chance = _tilted(genes, graph, responses, trust) * (explained | by_graph) * (dependent or given)
     # Beside hidden drivers, only a correlation far beyond chance makes a link.
     linked = np.maximum((chance + chance[own.twin]) * (explained | clear), certain)
+    crowded = _crowded_out(genes, graph) & (not given)
+    linked, chance = linked * ~crowded, chance * ~crowded
     chance /= 1 + ~explained * chance  # at most even odds against a hidden driver
     ends = own.at[~own.barred], own.other[~own.barred]
     matrix[ends] = np.maximum(matrix[ends], chance[~own.barred])
@@ -126,7 +130,7 @@ def estimate(genes: Genes, skeleton: Links | None, seed: int, models: Models = f
         dependent,
         modules,
         _activities(genes, levels),
-        tuple(notes),
+        (*[Step.of("drift")] * (fresh is not genes), *notes),
     )
 
 
@@ -166,6 +170,13 @@ def _dependence(genes: Genes, graph: Structure, fits: bool) -> tuple[bool, np.nd
     firm = (np.minimum(z2, z2[links.twin]) > z_squared(np.array(_FIRM**2), signal.samples)) & fits
     tight = ((np.abs(r) >= _TIGHT) & (chosen > 0.5)) | (firm & (chosen > 0.9))
     return dependent, clear, clear & (tight | (alone & alone[links.twin]))
+
+
+def _crowded_out(genes: Genes, graph: Structure) -> np.ndarray:
+    """The half-edges whose genes may run against each other only because they share a total."""
+    large, links = dominant(genes.values), graph.links
+    opposed = graph.signal.correlation(links.at, links.other) < 0
+    return np.asarray(opposed & (large[links.at] | large[links.other]))
 
 
 def _alone(genes: Genes, profiles: Profiles, models: Models) -> np.ndarray:

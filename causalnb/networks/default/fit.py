@@ -58,11 +58,11 @@ def fit_of(genes: Genes, signal: Signal, links: Links, dags: Dags) -> Fit:
     overall = leads >= -_CLEAR_LEAD * len(sources)
     # Where hidden drivers rule most of the graph, its small parts are no more to be trusted.
     mostly = 2 * explained[targets].sum() >= len(targets)
-    return Fit(bool(overall), explained & overall & mostly & (not _closed(genes.values)))
+    return Fit(bool(overall), explained & overall & mostly & ~dominant(genes.values).any())
 
 
-def _closed(values: np.ndarray) -> bool:
-    """Whether samples were scaled to one total, logged or not, that single genes weigh on. Such a
+def dominant(values: np.ndarray) -> np.ndarray:
+    """If samples were scaled to one total, logged or not, the genes that weigh on it. Such a
     gene pushes down all others, which looks like regulation."""
     some = np.nan_to_num(values[:: 1 + len(values) // 200])
     logged = [np.expm1(some * base) for base in (1, np.log(2))] if np.abs(some).max() < 50 else []
@@ -70,8 +70,8 @@ def _closed(values: np.ndarray) -> bool:
         totals = amounts.sum(axis=1)
         usual = np.median(totals)
         if amounts.min() >= 0 and np.median(np.abs(totals - usual)) < 1e-3 * usual:
-            return bool(amounts.mean(axis=0).max() > _DOMINANT * usual)
-    return False
+            return np.asarray(amounts.mean(axis=0) > _DOMINANT * usual)
+    return np.zeros(values.shape[1], bool)
 
 
 def _lead_over_drivers(signal: Signal, members: np.ndarray, left: np.ndarray) -> float:

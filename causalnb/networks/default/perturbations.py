@@ -10,6 +10,7 @@ from causalnb.networks.default.profiles import Profiles
 from causalnb.networks.genes import Genes
 
 CLEAR = 4.0  # the z of a response that shows a direction
+_NOTABLE = 3.0
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Responses:
         own = self.sources, np.arange(len(self.sources))
         z = self.z.copy()
         z[own] = 0
-        size = np.arcsinh(z)
+        answers = np.abs(z) > _NOTABLE
         return {
             "chance without the perturbation": logit(before.clip(1e-6, 0.99)),
-            "response": np.abs(size),
-            "response of the closest genes": np.abs(profiles.pooling @ size),
+            "response, with the closest genes": np.abs(profiles.pooling @ np.arcsinh(z)),
+            "answers to other perturbations": np.log1p(answers.sum(axis=1)[:, None] - answers),
         }
 
 

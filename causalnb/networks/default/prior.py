@@ -22,6 +22,7 @@ _MOST_KNOWN = 3000  # targets in one regression; more are split, and the predict
 _SHARPNESS, _NOISE = 2.5, 0.2
 _LEAST_KNOWN = 150
 _SLIGHT = 0.1  # a resemblance that chance gives
+_FOLLOWING = 1.3  # by how much a sound regulon follows its regulator, per unit of resemblance
 _CELLS = 10**6
 
 
@@ -33,8 +34,15 @@ class Votes:
     known: np.ndarray  # the genes that vote
     listed: np.ndarray  # the prior has the edge
     votes: np.ndarray  # that, as predicted from the other genes' edges
+    pooled: np.ndarray  # the same, averaged with the gene's closest genes
     activity: np.ndarray  # ridge weights on the mean patterns of the regulators' known targets
     alone: np.ndarray  # the chance without the prior
+    resemblance: float  # the correlation of the known genes' edges with their votes
+
+    @property
+    def idle(self) -> float:
+        """From 0 to 1: the votes say no more than the number of each regulator's targets."""
+        return float(np.exp(-((max(self.resemblance, 0) / _SLIGHT) ** 2)))
 
     def features(self, rows: slice) -> Named:
         """For these targets."""
@@ -43,31 +51,32 @@ class Votes:
             "chance without the prior": logit(self.alone[rows].clip(1e-6, 0.99)),
             "vote of similar genes": np.log(np.maximum(self.votes[rows], 0) + 0.01),
             "strong vote": self.votes[rows],
+            "vote for the target's operon": np.log(self.pooled[rows] + 0.01),
+            "votes for any regulator": np.log(self.pooled[rows].sum(axis=1)[:, None] + 0.1),
             "weight of the regulator's activity": self.activity[rows],
             "share of known targets": np.log((sizes + 0.5) / len(self.known)),
             "the target's other known regulators": np.log1p(listed.sum(axis=1)[:, None] - listed),
         }
 
     def tests(self) -> Named:
-        """Whether known targets resemble each other, and whether they follow their regulators."""
+        """Whether known targets follow their regulators as far as their resemblance demands.
+
+        Under wrong names `follow` is a standard normal number, however sound the sets of targets.
+        """
         known, sizes = self.known, self.listed.sum(axis=0)
-        listed, votes = self.listed[known].astype(np.float32), self.votes[known]
-        share = sizes / len(known)
-        residual, beyond = listed - share, votes - share
-        alike = np.vdot(residual, beyond) / (spread(residual) * spread(beyond) * residual.size)
         scores = np.log(self.alone + 1e-6)
         scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-6)
         scores[self.sources, np.arange(len(sizes))] = 0
-        fits = listed.T @ scores[known]  # of each set of targets to each regulator
+        fits = self.listed[known].T.astype(np.float32) @ scores[known]  # of each set to each name
         rank = (np.sum(fits < fits.diagonal()[:, None], axis=1) + 0.5) / len(sizes)
         weight = np.log1p(sizes)
         follow = weight @ ndtri(rank) / np.linalg.norm(weight)
+        expected = _FOLLOWING * max(self.resemblance, 0) * weight.sum() / np.linalg.norm(weight)
         return {
-            "known targets resemble each other": alike,
-            "they follow their own regulators": np.arcsinh(follow),
-            "both": alike * follow,
-            "neither, in a large prior": np.log(sizes.sum()) * np.exp(-max(alike, 0) / _SLIGHT),
-            "resemblance in a large prior": alike * np.log(len(sizes)),
+            "right names against wrong ones": np.arcsinh(expected * (follow - expected / 2)),
+            "targets follow their own regulators": np.arcsinh(follow),
+            "targets resemble each other": 1 - self.idle,
+            "they do not, in a large prior": self.idle * np.log(sizes.sum()),
         }
 
 
@@ -90,7 +99,10 @@ def votes_of(prior: Prior, profiles: Profiles, alone: np.ndarray) -> Votes:
         votes += predicted / count
     with one_blas_thread():
         own = np.abs(profiles.pooled @ ridge_rows(unit(signed.T @ profiles.pooled)).T)
-    return Votes(used, known, listed, votes, own / spread(own), alone[:, used])
+    edges, beyond = (x[known] - listed[known].mean(axis=0) for x in (listed, votes))
+    resemblance = float(np.mean(edges * beyond) / (spread(edges) * spread(beyond)))
+    pooled = profiles.pooling @ np.maximum(votes, 0)
+    return Votes(used, known, listed, votes, pooled, own / spread(own), alone[:, used], resemblance)
 
 
 def _predicted(known: np.ndarray, profiles: Profiles, listed: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -128,7 +140,8 @@ def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
     def some(span: tuple[int, int]) -> np.ndarray:
         rows = slice(*span)
         features, listed = votes.features(rows), votes.listed[rows]
-        log_odds = models("prior_new").log_odds(features)
+        log_odds = (1 - votes.idle) * models("prior_new").log_odds(features)
+        log_odds += votes.idle * models("prior_sizes").log_odds(size_features(features))
         log_odds[listed] = models("prior_listed").log_odds(listed_features(features, listed))
         # Averaging log odds, and not chances, keeps a doubted prior from swamping the ranking.
         alone = features["chance without the prior"]
@@ -139,6 +152,11 @@ def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
     chances = np.vstack(run_tasks(some, pieces, local=True))
     chances[votes.sources, np.arange(len(votes.sources))] = 0
     return chances, support
+
+
+def size_features(features: Named) -> Named:
+    """The features that owe nothing to which genes the prior names as targets."""
+    return {name: features[name] for name in ("chance without the prior", "share of known targets")}
 
 
 def listed_features(features: Named, listed: np.ndarray) -> Named:

@@ -13,10 +13,8 @@ from causalnb.networks.default.features import Named
 from causalnb.networks.default.models import Models
 from causalnb.networks.default.profiles import Profiles, closest, unit
 from causalnb.runtime.blas import one_blas_thread
-from causalnb.runtime.tasks import run_tasks, spans
 
 _SAMPLED = 256  # regulators that set the scales
-_CELLS = 10**6  # of a task's matrices
 _CANDIDATES = 16
 _LASSO, _RIDGE = 0.1, 0.3
 
@@ -123,25 +121,13 @@ class Regulons:
             "the target has a close partner": np.log(closeness[:, :1] / np.median(closeness[:, 0])),
         }
 
-    def calibration(self, block: np.ndarray, models: Models, samples: float) -> Named:
-        """The score that ranks the pairs, and what a score is worth in a table of this size."""
-        return {
-            "score": models("regulon_score").log_odds(self.features(block, models)),
-            # A reference of very few regulators holds little but their targets, and flatters them.
-            "regulators": np.log(max(len(self.regulators), 50)),
-            "samples": np.log(samples),
-        }
-
-
-def regulon_chances(regulons: Regulons, models: Models, samples: float, name: str) -> np.ndarray:
-    """The chance that each regulator regulates each gene, by the calibration of this name."""
-    size, count = len(regulons.leverage), len(regulons.regulators)
-    chances = np.empty((size, count), np.float32)
-
-    def fill(span: tuple[int, int]) -> None:
-        features = regulons.calibration(np.arange(*span), models, samples)
-        chances[:, slice(*span)] = models(name).chance(features)
-
-    run_tasks(fill, spans(count, 1 + _CELLS // size), label="regulons", local=True)
-    chances[regulons.regulators, np.arange(count)] = 0
-    return chances
+    def scores(self, block: np.ndarray, models: Models) -> np.ndarray:
+        """What ranks the pairs: each one's log odds, shared among the target's closest genes,
+        since an operon is regulated as a whole. Often so is the regulator's own."""
+        odds = np.exp(models("regulon_score").log_odds(self.features(block, models)), dtype="f4")
+        own = self.regulators[block], np.arange(len(block))
+        odds[own] = 0
+        odds[own] = odds.max(axis=0)
+        odds = self.profiles.pooling @ odds
+        odds[own] = odds.min(axis=0)
+        return np.asarray(np.log(odds + np.float32(1e-9)))

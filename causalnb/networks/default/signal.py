@@ -71,8 +71,13 @@ def signal_of(genes: Genes, seed: int) -> Signal:
     for _ in range(_IMPUTATION_PASSES * bool(gaps.any())):
         _impute(scores, gaps, gram, rng)
         _correlate(scores, gram)
-    samples = np.clip(round(genes.effective) - genes.covariates.shape[1], 4, _MOST_SAMPLES)
-    return Signal(Correlated(observed), scores, gram, 1 - gaps.mean(axis=1), int(samples))
+    present = 1 - gaps.mean(axis=1)
+    return Signal(Correlated(observed), scores, gram, present, independent_samples(genes))
+
+
+def independent_samples(genes: Genes) -> int:
+    """What the rows are worth, less those spent on covariates."""
+    return int(np.clip(round(genes.effective) - genes.covariates.shape[1], 4, _MOST_SAMPLES))
 
 
 def _straightest(genes: Genes) -> np.ndarray:
