@@ -121,11 +121,17 @@ def r_pairs() -> Iterator[RealPair]:
         yield RealPair(name, "R", _SAME_SOURCE.get(name, name), cause, effect)
 
 
-def omics_pairs() -> Iterator[RealPair]:
-    """78 biomedical pairs, model-labelled. They are extracts, in the data folder's omics/."""
+def omics_folder() -> Path:
+    """The data folder's omics/, with extracts that have no address to be downloaded from."""
     folder = fetch("blocks/enb.arff").parents[1] / "omics"
     if not folder.is_dir():
         raise DataUnavailable(f"the extracts of omics_pairs.tsv are not in {folder}")
+    return folder
+
+
+def omics_pairs() -> Iterator[RealPair]:
+    """78 biomedical pairs, model-labelled."""
+    folder = omics_folder()
     for row in _labels(HERE / "omics_pairs.tsv"):
         study, ends = row["study"], (row["cause"], row["effect"])
         tables = (pd.read_csv(folder / study / f"{end}.csv.gz", index_col=0) for end in ends)

@@ -103,7 +103,8 @@ def test_one_carrier_among_many_columns_is_not_taken_for_the_effect():
     root, wide = rng.integers(0, 3, 200), rng.normal(size=(200, 500))
     wide[:, 7] += 1.5 * root
     tables = {"root": root, "wide": wide, "trait": wide[:, 7] + rng.normal(size=200)}
-    assert ("wide", "trait") in arrows(cn.block_graph(tables, knowledge="roots: root"))
+    graph = cn.block_graph(tables, knowledge="roots: root")
+    assert arrows(graph) == {("root", "wide"), ("wide", "trait")}
 
 
 def test_a_mediator_is_found_among_many_candidates():

@@ -6,7 +6,7 @@ import pytest
 
 import causalnb as cn
 from training.blocks import AS_GIVEN, OUT_OF_FOLD
-from training.real_pairs import binary_causes, omics_pairs, tuebingen_pairs
+from training.real_pairs import binary_causes, omics_folder, omics_pairs, tuebingen_pairs
 
 ANSWERS = pd.read_csv(OUT_OF_FOLD, index_col="name").eval("right = score > 0")
 
@@ -56,3 +56,15 @@ def test_the_omics_pairs_fare_no_worse_than_out_of_fold():
 @pytest.mark.slow
 def test_omics_are_seldom_said_to_drive_sex_a_genotype_or_a_treatment():
     assert np.mean([answer(pair).verdict == "y->x" for pair in binary_causes()]) <= 0.02
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "study, root, carrier, effect",
+    [("bxh_mice", "genotype", "expression", "traits"), ("cptac_lscc", "cnv", "mrna", "protein")],
+)
+def test_a_stated_root_orients_the_omics_behind_it(study, root, carrier, effect):
+    tables = {name: omics_folder() / study / f"{name}.csv.gz" for name in (root, carrier, effect)}
+    edges = cn.block_graph(tables, knowledge={"roots": [root]}).edges
+    edge = edges.set_index(["source", "target"]).loc[carrier, effect]
+    assert (edge["directed"], edge["ground"]) == (True, "design")

@@ -6,12 +6,14 @@ least squares, and what is left is exchangeable enough for the permutation test.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from causalnb.blocks.columns import links, most_relevant
 from causalnb.blocks.dependence import chunks, factor, null_moments, whiten
 from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock
 from causalnb.runtime.scope import check_cancelled
@@ -19,13 +21,14 @@ from causalnb.statistics.adjusting import residuals
 from causalnb.statistics.components import leading, orthonormal
 from causalnb.statistics.permutation import Centred, upper_tail
 from causalnb.statistics.resampling import resamples
-from causalnb.statistics.tails import combine
+from causalnb.statistics.tails import combine, correlation_tail
 from causalnb.tables.order import standardise
 
 MOST_ROWS = 1024
 _COMPONENTS, _CURVES, _LANDMARKS = 12, 20, 96
 _SIGNAL_TO_NOISE = np.append(0, np.geomspace(0.03, 1e5, 19))
 _TESTS = np.array([(0, 0), (0, 1), (1, 0)])
+_LINKED, _SURELY_LINKED = 4, 0.001  # columns for each other block; a p-value that allows for all
 _SCREENING_RIDGE = 0.5
 _CACHED_CELLS = 5_000_000
 _WEIGHTS = np.array([1, 0.15, 0.15])
@@ -53,10 +56,28 @@ def _normed(features: np.ndarray) -> np.ndarray:
     return np.asarray(features / np.sqrt(np.sum(features**2) / len(features) + 1e-30))
 
 
-def features(side: ScaledBlock, rows: np.ndarray) -> Features:
+def _emphasis(sample: Sample) -> list[np.ndarray]:
+    """Weights for each block's columns. Those surely linked to another block get half its variance.
+
+    The leading components of a wide block would otherwise miss a link of a few columns.
+    """
+    linked = [np.zeros(len(block.columns), bool) for block in sample.blocks]
+    for ends in combinations(range(len(linked)), 2):
+        if max(len(linked[k]) for k in ends) <= _COMPONENTS:
+            continue
+        pair = replace(sample, blocks=tuple(sample.blocks[k] for k in ends))
+        for k, squares in zip(ends, links(pair).relevance, strict=True):
+            best = most_relevant(squares, _LINKED)
+            chance = correlation_tail(np.sqrt(squares[best]), sample.n) * pair.column_pairs
+            linked[k][best[chance < _SURELY_LINKED]] = True
+    boosts = (np.sqrt(len(own) / max(1, own.sum())) ** (len(own) > _COMPONENTS) for own in linked)
+    return [np.where(own, boost, 1.0) for own, boost in zip(linked, boosts, strict=True)]
+
+
+def features(side: ScaledBlock, rows: np.ndarray, weights: np.ndarray) -> Features:
     """Principal components; and a basis of those plus smooth curves (Nyström's, for a Gaussian)."""
-    scores = _normed(leading(side.scores[rows], 4 * _COMPONENTS))
-    values = _normed(leading(np.clip(side.values[rows], -4, 4), 4 * _COMPONENTS))
+    scores = _normed(leading(side.scores[rows] * weights, 4 * _COMPONENTS))
+    values = _normed(leading(np.clip(side.values[rows], -4, 4) * weights, 4 * _COMPONENTS))
     size = np.sum(scores**2, axis=1)
     distances = size[:, None] + size[:_LANDMARKS] - 2 * scores @ scores[:_LANDMARKS].T
     near = np.exp(-distances)
@@ -74,7 +95,10 @@ class Conditioner:
         rng = np.random.default_rng(seed)
         rows = np.random.default_rng(0).permutation(sample.n)[:MOST_ROWS]
         self.n, design, subjects = len(rows), sample.design, sample.subjects
-        self._blocks = {side.name: features(side, rows) for side in sample.blocks}
+        self._blocks = {
+            side.name: features(side, rows, weights)
+            for side, weights in zip(sample.blocks, _emphasis(sample), strict=True)
+        }
         self._design = None if design is None else orthonormal(standardise(design[rows]))
         if subjects is not None:
             subjects = np.unique(subjects[rows], return_inverse=True)[1]

@@ -155,7 +155,7 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
     too_faint = rows == MOST_ROWS and alone > SURELY_DEPENDENT  # to show in so few rows
     if too_faint or not candidates:
         return PairTest(marginal, dependent, full_size)
-    # A link of a few columns among thousands is not in the components that these tests use.
+    # What these tests cannot see in a block's components, they cannot explain either.
     unseen = marginal < SURELY_DEPENDENT and alone > CLEARLY_UNLINKED
     if untested := tuple(name for name in candidates if unseen or not tester.can_test(*link, name)):
         return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)

@@ -84,10 +84,10 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
         "a column of few values can as well be a rounded effect as a cause": rounded,
     }
     doubt = next(filter(doubts.get, doubts), instability(stability))
-    remedy = "a stated design would settle it"
+    remedy, beyond_data = "a stated design would settle it", hidden or into_groups or rounded
     if overlap:
         remedy = "take it out of one, or pass it as a covariate"
-    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not (hidden or into_groups or rounded):
+    elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not beyond_data:
         remedy = "more samples or a stated design could settle it"
     measures = _measures(models, names, scores.mean(axis=0), relation)
     measures[LOOKS] = (float(tilt.mean()),) * 2
