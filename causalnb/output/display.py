@@ -10,6 +10,7 @@ from causalnb.plots.style import SCREEN_SCALE, png
 from causalnb.results.base import Result
 
 SHOWN_ROWS = 15
+_UNFOLDED = 3  # sentences: the join, and two tables
 # Notebooks would typeset whatever stands between two dollar signs.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
@@ -54,6 +55,15 @@ def asides_html(result: Result) -> str:
     )
 
 
+def _reading_html(result: Result) -> str:
+    """How the tables were read. Of many, those after the first two are behind a fold."""
+    lines = [text_html(step) for step in result.record.steps if step.is_reading]
+    if len(lines) <= _UNFOLDED + 1:
+        return f"<p>{' '.join(lines)}</p>"
+    shown, folded = " ".join(lines[:_UNFOLDED]), "<br>".join(lines[_UNFOLDED:])
+    return f"<p>{shown}</p><details><summary>The other tables</summary>{folded}</details>"
+
+
 def as_html(result: Result) -> str:
     """The whole display."""
     figure = result.plot()
@@ -64,7 +74,7 @@ def as_html(result: Result) -> str:
     caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (
         f'<div class="causalnb-result {_NO_MATH}"><p><b>{text_html(result.summary())}</b></p>'
-        f'{caveats}<p style="font-size:90%">{text_html(result.reading)}</p>'
+        f'{caveats}<div style="font-size:90%">{_reading_html(result)}</div>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
         f"{table_html(table) if len(table) else ''}{asides_html(result)}"
