@@ -29,14 +29,18 @@ def is_table(value: Any) -> bool:
     return bool(getattr(value, "shape", ())) or isinstance(value, os.PathLike)
 
 
+def blocks_in(value: Any) -> Any:
+    """The dict of blocks of a data set that has one; anything else as it is."""
+    return value.blocks if isinstance(getattr(value, "blocks", None), dict) else value
+
+
 def named_tables(
     parts: Command, scope: Scope, taken: list[str], inputs: Collection[str] = ()
 ) -> dict[str, Any]:
     """The blocks of a command: its arguments, and each key=table whose key is no option."""
     tables: dict[str, Any] = {}
     for code in parts.arguments:
-        value = scope.value(code)
-        value = value.blocks if isinstance(getattr(value, "blocks", None), dict) else value
+        value = blocks_in(scope.value(code))
         if not (is_table(value) or isinstance(value, Mapping | list | str)):
             raise slip(code, f"gives {_kind(value)}, not a table")
         name = files.stem(value) if isinstance(value, str | os.PathLike) else None

@@ -1,12 +1,13 @@
 """The cell form: tables and options line by line, and what is known."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from causalnb.analyses import Analysis
 from causalnb.errors import InputError
 from causalnb.jupyter import files
-from causalnb.jupyter.calls import keywords, table_for
+from causalnb.jupyter.calls import blocks_in, keywords, table_for
 from causalnb.jupyter.parse import Command, assignment, block_name, outline, statements
 from causalnb.jupyter.scope import Scope
 from causalnb.jupyter.slips import ARROW, check_line, check_working_tables, slip
@@ -35,6 +36,10 @@ def with_cell(declared: Analysis, parts: Command, cell: str, scope: Scope) -> Co
     arguments, options = list(parts.arguments), dict(parts.options)
     taken, lines = [*keywords(declared.function), "to"], statements(cell)
     blocks = block_names([*arguments, *(f"{k}={v}" for k, v in options.items()), *lines], taken)
+    for code in filter(re.compile(r"[\w.]+").fullmatch, (*arguments, *lines)):
+        with suppress(InputError):  # which comes again in its turn
+            held = blocks_in(scope.value(code))
+            blocks += map(str, held) if isinstance(held, dict) else ()
     for line in lines:
         check_line(line, taken, blocks)
     inputs = [each.name for each in declared.inputs]

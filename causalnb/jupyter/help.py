@@ -26,6 +26,14 @@ _SHARED = {
     "a -> b (the graph has this arrow), a -/> b (it does not), roots: a, b (nothing causes "
     "these), tiers: a < b, c (a comes before b and c). On one line: "
     'knowledge="roots: diet; gut -> host".',
+    "regulators": "The only genes that may regulate others, such as the known transcription "
+    "factors. Give a list of names or a file: regulators=tfs.txt.",
+    "prior": "A network that is already known, such as RegulonDB or CollecTRI. Give a file or a "
+    "table with the columns source and target, and if you have it sign (1 activates, -1 "
+    "represses). It counts as evidence: the data can overrule it.",
+    "truth": "The right answer, if you know it, against which each result is scored: a table or "
+    'file of arrows; for two blocks "x->y", "y->x" or "independent"; for mediation, the names of '
+    "the true mediators.",
     "names": "What to call the tables in the result. By default, the names of your variables "
     "or files.",
     "seed": f"{SEED.help} Default: {SEED.default}.",

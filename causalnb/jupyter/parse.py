@@ -82,6 +82,10 @@ def command(parts: list[str]) -> Command:
         if (sides := assignment(word)) is None:
             if word.startswith("--"):
                 raise InputError(f"write options as key=value, not as {word}")
+            if re.fullmatch(r"(roots|tiers):\w*|\w*(->|-/>|→)\w*", word):
+                raise InputError(
+                    f'on one line, state what is known in quotes: knowledge="… {word} …"'
+                )
             arguments.append(word)
         elif sides[0] in options:
             raise InputError(f"{sides[0]} is given twice")

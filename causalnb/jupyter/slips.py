@@ -21,7 +21,7 @@ _ELSEWHERE = "is a step in Python, not a block; run it in a cell above"
 # The options that take tables, and what else people call them. A slip in any other option's name
 # shows by itself, since its value is no table.
 _ALSO_CALLED = {
-    "covariates": r"co_?(v|var|variate|variable)s?|con?founders?|adjust(ed)?(_?for|ments?)?",
+    "covariates": r"co_?(v|var|variate|variable)s?|con?founders?|adjust(ed)?(_?for|ments?)?|control_?for",
     "subjects": r"subjs?|(subject|patient)_?ids?",
 }
 _OF_LABELS = ("index", "columns", "shape", "obs_names", "var_names")
@@ -36,7 +36,7 @@ def check_block_name(name: str, taken: Collection[str]) -> None:
     """Refuse a block that is called almost as an option is, unless its name is in quotes."""
     for option, others in _ALSO_CALLED.items():
         near = SequenceMatcher(None, name.casefold(), option).ratio() > 0.81
-        meant = near or re.fullmatch(others, name.casefold())
+        meant = near or re.fullmatch(others, name.casefold().replace(" ", "_"))
         if meant and option in taken and not isinstance(name, Quoted):
             raise InputError(
                 f"{name} is no option, and would become a block; did you mean {option!r}? "
@@ -49,6 +49,8 @@ def check_line(line: str, taken: Collection[str], blocks: Collection[str]) -> No
     shape = outline(line)
     if files.found(line):
         return
+    if stated := re.fullmatch(r"knowledge\s*[:=]\s*(.*(->|-/>|:).*)", shape):
+        raise slip(line, f"needs no first word; write {stated[1]}")
     if (sides := assignment(line)) is not None:
         _check_assignment(line, *sides, taken, blocks)
     elif labelled := re.fullmatch(r"(\w[\w ]+?)\s*:(?![\\/])\s*(.*)", line, re.DOTALL):

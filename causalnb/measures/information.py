@@ -1,6 +1,7 @@
 """Mutual and interaction information, in nats."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from causalnb.options import Option, Options, declares
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.scope import running_on
 from causalnb.runtime.tasks import run_tasks, spans
-from causalnb.statistics.bins import BINNINGS
+from causalnb.statistics.bins import BINNING
 from causalnb.tables.adapt import is_number_type, numeric_values
 from causalnb.tables.encode import encode
 from causalnb.tables.read import as_frame
@@ -57,14 +58,7 @@ def estimator_options(
             high=most_bins,
             when=binned,
         ),
-        Option(
-            "binning",
-            "frequency",
-            "How values are cut into bins: equally many samples in each (frequency), or equal "
-            "ranges (width).",
-            choices=BINNINGS,
-            when=binned,
-        ),
+        replace(BINNING, when=binned),
     )
 
 

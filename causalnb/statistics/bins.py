@@ -3,9 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from causalnb.options import Option
 from causalnb.runtime.tasks import spans
 
-BINNINGS = ("frequency", "width")
+BINNING = Option(
+    "binning",
+    "frequency",
+    "How values are cut into bins: equally many samples in each (frequency), or equal ranges "
+    "(width).",
+    choices=("frequency", "width"),
+)
 _CELLS_AT_ONCE = 500_000  # bounds the temporary arrays
 
 

@@ -23,7 +23,8 @@ COVARIATES, SUBJECTS, PERTURBED = "covariates=", "subjects=", "perturbed="
 SAMPLES = Option(
     "samples",
     None,
-    "Where the tables have their samples; by default, labels and levels tell.",
+    "Whether each sample is a row or a column of your tables. By default this is told from "
+    "their labels and values.",
     choices=("rows", "columns"),
     by_table=True,
 )
@@ -32,12 +33,19 @@ READING = (
     Option(
         "ids",
         None,
-        "The column of sample IDs, or False to match rows by position; by default, found.",
+        "The column that holds the sample IDs, by which tables are joined. By default it is found "
+        "for you. False matches rows by their position.",
         object,
         by_table=True,
     ),
     SAMPLES,
-    Option("layer", None, 'Of an AnnData: a layer, or "raw"; by default X.', object, by_table=True),
+    Option(
+        "layer",
+        None,
+        "Which matrix of an AnnData (.h5ad) to use: the name of a layer, or raw. By default, X.",
+        object,
+        by_table=True,
+    ),
 )
 
 

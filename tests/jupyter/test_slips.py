@@ -18,7 +18,7 @@ def shell(tmp_path, monkeypatch):
     for name in ("scans.csv", "new/table.csv", "my scans.csv"):
         COHORT["body"].to_csv(name)
     shell = new_shell()
-    shell.run_cell("import pandas as pd")
+    shell.run_cell("import pandas as pd; more = {'fat': adipose}; fat = body")
     return shell
 
 
@@ -36,6 +36,9 @@ def message(shell, line, cell=None):
         ('Covariates = body[["bmi"]]', "did you mean 'covariates'"),
         ('covars = body[["bmi"]]', "did you mean 'covariates'"),
         ('confounders = body[["bmi"]]', "did you mean 'covariates'"),
+        ("adjust for = body", "did you mean 'covariates'"),
+        ("knowledge: diet -> nutrients", "write diet -> nutrients"),
+        ("more\nroot = fat", "write roots: fat"),
         ("covarites = bmi", "did you mean 'covariates'"),
         ('subject = body["bmi"]', "did you mean 'subjects'"),
         ("covariates: bmi", "write covariates = bmi"),
@@ -97,6 +100,7 @@ def test_slips_in_a_cell(shell, lines, remedy):
         ("size = body.loc[diet.index][: len(diet)]", "size"),
         ('"size" = body\ncovariates = size["bmi"]', "size"),
         ('"covariate" = body', "covariate"),
+        ('size = body\nknowledge = "roots: diet; diet -> size"', "size"),
         ("root = body\nroots: root", "root"),
         ('roots = body[["bmi"]]', "roots"),
         ("seeds = body\ncovariates = bmi, waist_cm", "seeds"),
@@ -126,6 +130,7 @@ def test_what_only_looks_like_a_slip(shell, lines, block):
         ("gut covariates=scan.csv", "did you mean 'scans.csv'"),
         ('gut covariates="scan.csv"', "did you mean 'scans.csv'"),
         ("gut covariate=body", "did you mean 'covariates'"),
+        ("gut food -> gut", "in quotes: knowledge="),
         ("gut roots=food", 'write knowledge="roots: a, b"'),
         (r'"C:\Users\new\scans.csv"', r"scans.csv: there is no such file"),
         (r"C:\Users\new\scans.csv", r"scans.csv: there is no such file"),

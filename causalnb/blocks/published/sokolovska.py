@@ -23,7 +23,7 @@ from causalnb.runtime.memory import require_memory
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.stages import fingerprint, stage
 from causalnb.runtime.tasks import run_tasks, spans
-from causalnb.statistics.bins import BINNINGS, discretize
+from causalnb.statistics.bins import BINNING, discretize
 
 FOLDS = 10
 _WORK_PER_TASK = 1.5e8  # multiplications
@@ -54,14 +54,7 @@ def sokolovska_options(when: dict[str, tuple[Any, ...]]) -> tuple[Option, ...]:
             high=32,
             when=when,
         ),
-        Option(
-            "binning",
-            "frequency",
-            "How values are cut into bins: equally many samples in each (frequency), or equal "
-            "ranges (width).",
-            choices=BINNINGS,
-            when=when,
-        ),
+        replace(BINNING, when=when),
         Option(
             "components",
             5,
