@@ -34,22 +34,31 @@ def brief_interrupt() -> Iterator[None]:
         raise cause from None
 
 
-def load_module(name: str) -> ModuleType:
-    """Import a module, and only then heed an interrupt.
-
-    A library that is stopped half-way through its import stays broken until Python restarts.
-    """
-    if threading.current_thread() is not threading.main_thread():  # which alone hears signals
-        return import_module(name)
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Heed an interrupt only once the work inside is done."""
+    # Only the main thread hears signals, and a handler that Python did not set cannot be put back.
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is None
+    ):
+        yield
+        return
     heard: list[int] = []
     with brief_interrupt():
         usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
         try:
-            return import_module(name)
+            yield
         finally:
             signal.signal(signal.SIGINT, usual)
             for number in heard[:1]:
                 signal.raise_signal(number)
+
+
+@uninterrupted()
+def load_module(name: str) -> ModuleType:
+    """Import a module whole: one that is stopped half-way stays broken until Python restarts."""
+    return import_module(name)
 
 
 def listing(labels: Iterable[object], most: int = 5) -> str:

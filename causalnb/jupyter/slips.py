@@ -21,7 +21,8 @@ _ELSEWHERE = "is a step in Python, not a block; run it in a cell above"
 # The options that take tables, and what else people call them. A slip in any other option's name
 # shows by itself, since its value is no table.
 _ALSO_CALLED = {
-    "covariates": r"co_?(v|var|variate|variable)s?|con?founders?|adjust(ed)?(_?for|ments?)?|control_?for",
+    "covariates": r"co_?(v|var|variate|variable)s?|con?founders?"
+    r"|adjust(ed)?(_?for|ments?)?|control_?for",
     "subjects": r"subjs?|(subject|patient)_?ids?",
 }
 _OF_LABELS = ("index", "columns", "shape", "obs_names", "var_names")

@@ -7,7 +7,7 @@ calls only kernels of its own file, because numba's cache does not see changes i
 from collections.abc import Callable
 from typing import Any
 
-from causalnb.errors import load_module
+from causalnb.errors import load_module, uninterrupted
 
 numba = load_module("numba")
 
@@ -20,9 +20,13 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         try:
-            return numba.njit(cache=True, **options)(function)
+            compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no folder can hold the cache: compile in each process
-            return numba.njit(**options)(function)
+            compiled = numba.njit(**options)(function)
+        if hasattr(compiled, "compile"):  # not with NUMBA_DISABLE_JIT
+            # LLVM's callbacks would swallow an interrupt, and leave the kernel half made.
+            compiled.compile = uninterrupted()(compiled.compile)
+        return compiled
 
     return compile_lazily
 
