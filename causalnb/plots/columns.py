@@ -17,7 +17,8 @@ Named = tuple[pd.Series, str]
 
 def columns_figure(pairs: Sequence[tuple[pd.Series, pd.Series]]) -> Figure:
     """A panel for each pair of aligned columns, labelled with their names."""
-    figure, _ = new_figure(max(2.6 * len(pairs), 4.6), 2.5, len(pairs))
+    named = not all(_is_numbers(column) for pair in pairs for column in pair)
+    figure, _ = new_figure(max(2.6 * len(pairs), 4.6), 3.3 if named else 2.5, len(pairs))
     for axes, (x, y) in zip(figure.axes, pairs, strict=True):
         draw_columns(axes, (x, literal(x.name, 24, 2)), (y, literal(y.name, 24, 2)), room=24)
     return figure
@@ -46,10 +47,14 @@ def draw_columns(axes: Axes, x: Named, y: Named, room: int = 48) -> None:
         axes.set_ylim(-0.5, y_groups - 0.5)
 
 
+def _is_numbers(column: pd.Series) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(column) and column.dtype != bool)
+
+
 def _places(axis: Any, column: pd.Series, label: str, room: int) -> tuple[np.ndarray, int]:
     """Where a column's values stand on its axis, and the number of its groups, if it has any."""
     axis.set_label_text(label, fontsize=9)
-    if pd.api.types.is_numeric_dtype(column) and column.dtype != bool:
+    if _is_numbers(column):
         axis.set_major_locator(MaxNLocator(room // 8, steps=[1, 2, 5, 10]))
         return column.to_numpy(float), 0
     groups = pd.Categorical(column).remove_unused_categories()
@@ -63,8 +68,12 @@ def _places(axis: Any, column: pd.Series, label: str, room: int) -> tuple[np.nda
     if axis.axis_name == "x" and longest <= width:
         axis.set_ticks(range(len(names)), [literal(name, width, 3) for name in names])
     else:
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        labels = [literal(name, 20) for name in names]
+        slant: dict[str, Any] = (
+            {"rotation": 90}
+            if width < 5
+            else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        )
+        labels = [literal(name, *((16, 2) if len(names) <= 5 else (20, 1))) for name in names]
         axis.set_ticks(range(len(names)), labels, **(slant if axis.axis_name == "x" else {}))
     return codes, len(names)
 
