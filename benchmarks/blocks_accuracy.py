@@ -7,6 +7,7 @@ python -m benchmarks.blocks_accuracy graphs      simulated graphs of ten blocks
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -141,11 +142,11 @@ def graphs(count: int = 21) -> None:
     """Directed precision, recall and F0.5, and whether `confidence` means what it says."""
     settings = [(49, False, "auto"), (200, False, "auto"), (49, True, "auto"), (200, True, "auto")]
     rows = []
-    for samples, hidden, method in [*settings, (49, False, "drbm"), (200, False, "drbm")]:
+    for samples, hidden, method in [*settings, *product((49, 200), [False], ("reci", "drbm"))]:
         # The paper draws an arrow for any lead.
         seeds, options = range(7), {"method": method, "epsilon": 0}
-        if method == "auto":
-            seeds, options = range(count), {}
+        if method != "drbm":
+            seeds, options = range(count), {"method": method}
         scores, arrows = zip(
             *(_graph_case(samples, s, hidden, **options) for s in seeds), strict=True
         )

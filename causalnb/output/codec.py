@@ -1,4 +1,4 @@
-"""Results as JSON values plus plain arrays, and back. docs/formats.md describes the encoding."""
+"""Results as JSON values plus plain arrays, and back. See docs/reference/formats.md."""
 
 import dataclasses
 import math

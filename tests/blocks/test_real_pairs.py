@@ -1,4 +1,4 @@
-"""The figures of the model card, and that the shipped code and models still earn them."""
+"""The figures of the accuracy page, and that the shipped code and models still earn them."""
 
 import numpy as np
 import pandas as pd
