@@ -31,7 +31,7 @@ def drifting_order(tables: list[np.ndarray], orders: list[np.ndarray]) -> np.nda
                 if k != at
             )
         ]
-        if len(drifting) > 1:
+        if len(drifting) > 1 and not _is_crosstable(np.hstack([main[k][some] for k in drifting])):
             return order
     return None
 
@@ -57,6 +57,13 @@ def _sorts(table: np.ndarray) -> bool:
     )
 
 
+def _is_crosstable(components: np.ndarray) -> bool:
+    """Whether these rows are a few groups, each in one piece, as when sorted by diet and sex."""
+    rows = components.round(8) + 0.0
+    pieces = 1 + np.diff(rows, axis=0).any(axis=1).sum()
+    return bool(pieces <= len(rows) / 3 and pieces == len(np.unique(rows, axis=0)))
+
+
 def _is_groups(components: np.ndarray) -> bool:
     return len(np.unique(components[:, :3].round(8), axis=0)) <= len(components) / 3
 
@@ -76,7 +83,8 @@ def innovations(table: np.ndarray, order: np.ndarray) -> np.ndarray:
     )
     new = np.empty_like(table)
     new[order] = (targets - terms @ slopes)[..., 0].T
-    new[order[0]] = 0
+    # A row that repeats the last holds nothing new, whatever the running means make of it.
+    new[order[(series == past).all(axis=1)]] = 0
     return standardise(new)
 
 

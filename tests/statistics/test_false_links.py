@@ -60,6 +60,23 @@ def test_rows_along_a_tight_curve_are_no_replicates(noise):
     assert cn.direction(x, x**3 + x + rng.normal(0, noise, 300)).n == 300
 
 
+def two_categories(seed, visits, sort, agreement=0.0):
+    rng = np.random.default_rng(seed)
+    diet, sex = rng.integers(0, 3, 240 // visits), rng.integers(0, 2, 240 // visits)
+    sex = np.where(rng.random(len(sex)) < agreement, diet > 0, sex)
+    rows = np.repeat(np.lexsort((sex, diet)) if sort else np.arange(len(sex)), visits)
+    return pd.DataFrame({"diet": pd.Categorical(diet[rows])}), sex[rows], {}
+
+
+@pytest.mark.parametrize(("visits", "sort"), [(1, True), (4, False)])
+def test_categories_that_change_at_the_same_rows_are_not_linked(visits, sort):
+    assert sum(p_value(*two_categories(seed, visits, sort)) < ALPHA for seed in range(20)) <= 1
+
+
+def test_a_file_sorted_by_two_categories_keeps_their_link():
+    assert p_value(*two_categories(0, 1, True, agreement=0.4)) < 1e-4
+
+
 def test_a_cause_that_drifts_is_still_linked_to_its_effect():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(100, 3)).cumsum(axis=0)
