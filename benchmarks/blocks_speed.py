@@ -1,5 +1,10 @@
-"""The default method's time beside GroupDirectLiNGAM, and its time and memory on large blocks."""
+"""The default method's time beside GroupDirectLiNGAM, and its time and memory on large blocks.
 
+With CAUSALNB_BEFORE naming a folder that holds another version of the package, graphs are timed
+with that too.
+"""
+
+import os
 from functools import partial
 
 import causalnb as cn
@@ -18,6 +23,35 @@ start = time.perf_counter()
 cn.direction(x, y)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
 """
+_GRAPH = """
+import sys; sys.path[:0] = {0}
+import time, numpy as np, causalnb as cn
+from benchmarks.harness import seconds
+def shared(count, rng=np.random.default_rng(0)):
+    cause = rng.normal(size=(200, 2))
+    noise = rng.normal(size=(count, 200, 5))
+    return dict(enumerate(cause @ rng.normal(size=(count, 2, 5)) + noise))
+cohort = lambda rows: cn.datasets.cohort(rows).blocks
+blocks = {1}
+cn.block_graph(shared(3))
+print(seconds(lambda: cn.block_graph(blocks, n_jobs=1), clock=time.process_time))
+"""
+GRAPHS = {
+    **{f"the cohort, {rows:,} rows": f"cohort({rows})" for rows in (49, 490, 4900)},
+    **{f"{count} blocks with one hidden cause": f"shared({count})" for count in (10, 20, 30, 60)},
+}
+
+
+def graphs() -> list[dict[str, object]]:
+    """CPU seconds on one thread. An earlier version is spared the largest graph."""
+    rows = []
+    for name, blocks in GRAPHS.items():
+        row = {"graph": name, "now": float(run_python(_GRAPH.format([], blocks)))}
+        if (before := os.environ.get("CAUSALNB_BEFORE")) and blocks != "shared(60)":
+            row["before"] = float(run_python(_GRAPH.format([before], blocks)))
+            row["ratio"] = row["before"] / row["now"]
+        rows.append(row)
+    return rows
 
 
 def main() -> None:
@@ -37,8 +71,7 @@ def main() -> None:
         ours = seconds(partial(cn.direction, pair.x, pair.y))
         rows.append(versus(f"{n:,} rows, {p} + {q} columns", ours, "GroupDirectLiNGAM", theirs, 3))
     show("One pair", rows)
-    cohorts = {n: partial(cn.block_graph, cn.datasets.cohort(n).blocks) for n in (49, 490, 4900)}
-    show("Ten blocks", [{"rows": n, "seconds": seconds(job, 3)} for n, job in cohorts.items()])
+    show("Graphs", graphs())
 
 
 if __name__ == "__main__":
