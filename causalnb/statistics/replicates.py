@@ -10,6 +10,7 @@ _MOST_REPLICATES, _FURTHER = 10, 8  # neighbours: in a group, and for the densit
 # The distance within a group over that to the next row: for a lone group, and among many.
 _CLOSE, _NEAR = 0.5, 0.85
 _MANY_GROUPS, _LEAST_EXCESS, _CLEAR = 15, 0.25, 3.5  # the last in standard errors
+_STEPS = 1e9  # to a unit of square distance
 _MOST_WILD = 0.04
 
 
@@ -88,16 +89,20 @@ def _placed(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    size, found = np.vecdot(points, points), []
-    for start, stop in spans(len(points), 500):
-        squares = size[start:stop, None] + size - 2 * points[start:stop] @ points.T
-        np.fill_diagonal(squares[:, start:], np.inf)
-        nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
-        squares = np.take_along_axis(squares, nearest, axis=1).clip(0).round(10)
-        order = np.lexsort((nearest, squares))
-        found.append([np.take_along_axis(each, order, axis=1) for each in (nearest, squares)])
-    nearest, squares = map(np.vstack, zip(*found, strict=True))
-    return nearest, squares
+    """Each row's nearest rows and their square distances. Ties fall to the earlier row."""
+    size, found = np.vecdot(points, points)[:, None] * _STEPS, []
+    ones = np.ones_like(size)
+    left, right = np.hstack([points * (-2 * _STEPS), size, ones]), np.hstack([points, ones, size])
+    for start, stop in spans(len(points), 100):
+        # Distance and position in one integer: partitioning values is far quicker than positions.
+        keys = np.rint(left[start:stop] @ right.T).astype(np.int64)
+        keys *= len(points)
+        keys += np.arange(len(points))
+        np.fill_diagonal(keys[:, start:], np.iinfo(np.int64).max)
+        keys.partition(count - 1, axis=1)
+        found.append(np.sort(keys[:, :count], axis=1))
+    squares, nearest = np.divmod(np.vstack(found), len(points))
+    return nearest, squares.clip(0) / _STEPS
 
 
 def _exact_repeats(points: np.ndarray, blur: np.ndarray) -> np.ndarray | None:

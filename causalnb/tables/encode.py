@@ -75,16 +75,16 @@ class Block:
 def encode(frame: pd.DataFrame, name: str, max_levels: int = MAX_LEVELS) -> Block:
     """Encode each column by its type, in the order of the labels."""
     frame = _distinct_labels(frame, name)
-    numeric = {dtype: is_number_type(dtype) for dtype in set(frame.dtypes)}
+    types = frame.dtypes.tolist()
+    numeric = {dtype: is_number_type(dtype) for dtype in set(types)}
     named = [has_id_name(label) or is_called(label, UNIT_NAME) for label in frame.columns]
-    plain = np.array([numeric[dtype] for dtype in frame.dtypes]) & ~np.array(named, bool)
+    plain = np.array([numeric[dtype] for dtype in types]) & ~np.array(named, bool)
     values = [numeric_values(frame if plain.all() else frame.loc[:, plain], name)]
     described = [(label, label, "number") for label in frame.columns[plain]]
     dropped = []
-    levels = {
-        k: {0.0: "False", 1.0: "True"} for k, kind in frame.dtypes.items() if kind.kind == "b"
-    }
-    for label, column in frame.loc[:, ~plain].items():
+    booleans = (label for label, dtype in zip(frame, types, strict=True) if dtype.kind == "b")
+    levels = {label: {0.0: "False", 1.0: "True"} for label in booleans}
+    for label, column in () if plain.all() else frame.loc[:, ~plain].items():
         if reason := _not_data(column, max_levels):
             dropped.append(Dropped(name, "column", str(label), reason))
             continue
