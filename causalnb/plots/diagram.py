@@ -34,8 +34,7 @@ def edge_looks(edges: pd.DataFrame) -> tuple[list[dict[str, Any]], list[dict[str
     """The colour, dashes and width of each edge, and the legend's entries for those in use."""
     strength = edges["strength"].abs().replace(np.inf, np.nan).fillna(0)
     widths = 0.9 + 2.3 * strength / (strength.max() or 1)
-    # The link is direct as far as can be told, but other blocks account for much of it.
-    doubts = edges["evidence"].astype(str).str.contains("possibly indirect|directly or through")
+    doubts = edges.get("possibly_indirect", pd.Series(False, edges.index)).astype(bool)
     looks, used = [], {}
     for edge, width, indirect in zip(edges.itertuples(), widths, doubts, strict=True):
         colour, words = _GROUNDS.get(getattr(edge, "ground", ""), (BLUE, "arrow"))

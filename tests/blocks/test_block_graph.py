@@ -95,7 +95,14 @@ def test_a_link_that_a_noisy_mediator_mostly_explains_says_how_much_is_left():
     edge = graph.edges.query("source != 'b' and target != 'b'").iloc[0]
     marginal, partial = np.corrcoef(a, b + 0.7 * noise[2])[0, 1], 0.33  # partial, in theory
     assert edge["left_low"] < (partial / marginal) ** 2 < edge["left_high"] < 0.4
-    assert "possibly indirect" in edge["evidence"]
+    assert "possibly indirect" in edge["evidence"] and edge["possibly_indirect"]
+
+
+def test_an_arrow_is_not_said_to_run_through_its_own_effect():
+    a, *noise = np.random.default_rng(0).normal(size=(3, 1000))
+    tables = {"a": a, "b": a + noise[0], "c": a + noise[0] + 0.3 * noise[1]}
+    edges = cn.block_graph(tables, knowledge="tiers: a < b < c").edges.set_index("target")
+    assert edges.loc["b", "left"] < 0.35 and not edges.loc["b", "possibly_indirect"]
 
 
 def test_one_carrier_among_many_columns_is_not_taken_for_the_effect():

@@ -66,6 +66,7 @@ OPTIONS = Options(
 Removed = dict[Link, tuple[str, float]]  # the reason and the p-value
 Analysed = tuple[list[Edge], dict[Link, Direction], Removed, dict[Link, Left]]
 _LEFT = ("left", "left_low", "left_high")
+_OF_BLOCKS = ("columns", "n", "ground", *_LEFT, "possibly_indirect")  # columns of the edges
 
 
 @analysis(
@@ -203,7 +204,9 @@ def _edge_row(edge: Edge, pair: Direction, left: Left) -> dict[str, Any]:
         "columns": "; ".join(carrying),
         "n": pair.n,
         "ground": edge.ground if edge.directed else "",
-    } | dict(zip(_LEFT, left, strict=True))
+        **dict(zip(_LEFT, left, strict=True)),
+        "possibly_indirect": edge.possibly_indirect,
+    }
 
 
 def _scores(
@@ -216,7 +219,7 @@ def _scores(
     for edge in edges:
         a, b = edge.source, edge.target
         if isnan(edge.confidence):
-            strength = pairs[min(a, b), max(a, b)].strength
+            strength = pairs[edge.link].strength
             scores[a, b], scores[b, a] = strength, strength * (0.5 if edge.directed else 1)
         else:
             scores[a, b] = edge.confidence
@@ -230,10 +233,9 @@ def _result(
     cleaned: Cleaned, found: Analysed, known: Known, options: dict[str, Any], seed: int
 ) -> CausalGraph:
     (edges, pairs, removed, left), unknown = found, Left(nan, nan, nan)
-    links = [(min(e.source, e.target), max(e.source, e.target)) for e in edges]
-    rows = [_edge_row(e, pairs[k], left.get(k, unknown)) for e, k in zip(edges, links, strict=True)]
+    rows = [_edge_row(edge, pairs[edge.link], left.get(edge.link, unknown)) for edge in edges]
     rows.sort(key=lambda row: (not row["directed"], row["source"], row["target"]))
-    table = edge_table(rows or {name: [] for name in ("columns", "n", "ground", *_LEFT)})
+    table = edge_table(rows or {name: [] for name in _OF_BLOCKS})
     gone = pd.DataFrame(
         [(*link, *why, *left.get(link, unknown)) for link, why in removed.items()],
         columns=["source", "target", "reason", "p_value", *_LEFT],

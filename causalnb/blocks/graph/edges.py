@@ -53,6 +53,12 @@ class Edge:
     ground: str = ""  # of an arrow
     exists: float = nan  # the chance that the link is direct, whichever way
     barred: bool = False  # only what the user knows can give it a direction
+    possibly_indirect: bool = False
+
+    @property
+    def link(self) -> Link:
+        """Its ends, in order."""
+        return min(self.source, self.target), max(self.source, self.target)
 
 
 class Ground(NamedTuple):
@@ -175,11 +181,27 @@ def weigh_edges(
         ]
         stability = float(np.mean([run[k] for run in again]))
         edge = Edge(source, target, False, chance, stability, "", exists=exists)
-        edge = _with_knowledge(_decided(edge, grounds, test, score, hidden[k], least), known, score)
-        if test.direct and test.left.share < MOSTLY_EXPLAINED:
-            edge = replace(edge, evidence=f"{edge.evidence} {wording.mostly_explained(test)}")
-        edges.append(edge)
-    return acyclic(edges, known, least)
+        edge = _decided(edge, grounds, test, score, hidden[k], least)
+        edges.append(_with_knowledge(edge, known, score))
+    return _marked_if_indirect(acyclic(edges, known, least), tests, known)
+
+
+def _marked_if_indirect(
+    edges: Sequence[Edge], tests: Mapping[Link, PairTest], known: Known
+) -> list[Edge]:
+    """Mark the links that other blocks mostly explain. An arrow cannot run through its effects."""
+    ancestry, marked = Ancestry(known.names), []
+    for edge in edges:
+        if edge.directed:
+            ancestry.add(edge.source, edge.target, 1)
+    for edge in edges:
+        test = tests[edge.link]
+        behind = edge.directed and all(ancestry.path(edge.target, name) for name in test.given)
+        if test.direct and test.left.share < MOSTLY_EXPLAINED and not behind:
+            evidence = f"{edge.evidence} {wording.mostly_explained(test)}"
+            edge = replace(edge, evidence=evidence, possibly_indirect=True)
+        marked.append(edge if test.direct else replace(edge, possibly_indirect=True))
+    return marked
 
 
 def _trusted(score: DirectionScore, odds: float) -> float:
@@ -253,10 +275,9 @@ def _decided(
 
 
 def _with_knowledge(edge: Edge, known: Known, score: DirectionScore) -> Edge:
-    link = min(edge.source, edge.target), max(edge.source, edge.target)
-    if not (way := known.sign(link)):
+    if not (way := known.sign(edge.link)):
         return edge
-    source, target = link[::way]
+    source, target = edge.link[::way]
     why = wording.stated(source, target, known)
     if way * score.score < 0 and score.is_arrow(0.85):
         why += f" {wording.CONTRADICTED}"
