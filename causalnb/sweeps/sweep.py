@@ -83,7 +83,7 @@ def run_sweep(
         while file is not None and file.finished:
             tally.add(file.finished.popitem()[1])
         if tally.rows:
-            origin = "" if checkpoint is None else f" from {checkpoint}"
+            origin = "" if checkpoint is None else f" from {os.path.basename(checkpoint)}"
             announce(f"Resumed{origin}: {len(tally.rows):,} of {len(plan):,} cells were finished.")
         # Run by run, since the cells of one subsample are those that share stages.
         cells = sorted(set(range(len(plan))) - set(tally.rows), key=lambda c: (c % plan.runs, c))
