@@ -13,6 +13,7 @@ from causalnb.jupyter.parse import Command, block_name
 from causalnb.jupyter.scope import Scope
 from causalnb.jupyter.slips import STATEMENTS, check_block_name, slip
 from causalnb.options import Options, options_of
+from causalnb.tables.choice import Table
 
 
 def keywords(function: Callable[..., Any]) -> list[str]:
@@ -26,7 +27,7 @@ def is_table(value: Any) -> bool:
     """Whether a value holds data, or is the path of a file that may."""
     if isinstance(value, str):
         return bool(files.found(value)) or files.is_meant_as_file(value)
-    return bool(getattr(value, "shape", ())) or isinstance(value, os.PathLike)
+    return bool(getattr(value, "shape", ())) or isinstance(value, os.PathLike | Table)
 
 
 def blocks_in(value: Any) -> Any:

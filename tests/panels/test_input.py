@@ -163,3 +163,23 @@ def test_regulators_a_prior_and_perturbations_have_controls(start, notebook):
     assert_reproduces(panel, {"expr": expr})
     assert set(settled(panel).regulators) == set(genes[:4])
     assert {"Prior", "Perturbed"} <= {note.partition(":")[0] for note in panel.result.notes}
+
+
+def test_the_command_can_choose_columns(start, notebook):
+    notebook["wide"] = wide = pd.read_csv(CASES / "conf_wide.csv")
+    notebook["parts"] = {"a": cn.Table(wide, "a_*"), "b": cn.Table(wide, ["b_0", "b_2"])}
+    panel = start("blocks", "parts")
+    assert_reproduces(panel, notebook)
+    assert columns_read(panel.result) == {"a": 3, "b": 2}
+
+
+def test_an_anndatas_own_columns_serve_as_covariates(start, notebook):
+    anndata = pytest.importorskip("anndata")
+    expr = notebook["expr"].rename(index="c{}".format)
+    batches = pd.DataFrame({"batch": ["a", "b"] * 100}, expr.index)
+    notebook["cells"] = anndata.AnnData(expr, obs=batches)
+    panel = start("network", "cells")
+    choose(panel, "From table", "cells.obs")
+    choose(panel, "Adjust for", ("batch",))
+    assert_reproduces(panel, notebook)
+    assert "Adjusted for batch." in panel.result.notes

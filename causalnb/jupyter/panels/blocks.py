@@ -45,9 +45,16 @@ class BlockRow:
     def __init__(
         self, panel: "BlocksPanel", name: str, table: Term | None, samples: str | None
     ) -> None:
+        columns = ""
+        if table is not None and isinstance(part := table.value, Table):
+            table, samples = table.then(".data", part.data), part.samples or samples
+            listed = [part.columns] if isinstance(part.columns, str) else part.columns
+            columns = ", ".join(map(str, () if listed is None else listed))
         self.name = widgets.Text(name, description="Block")
         self.table = TablePicker(panel._sources, "Table", table, samples)
-        self.pattern = widgets.Text(description="Columns", placeholder="all, or: food_*, fibre")
+        self.pattern = widgets.Text(
+            columns, description="Columns", placeholder="all, or: food_*, fibre"
+        )
         self._size = hint("")
         remove = button("Remove", lambda: panel._remove(self))
         self.widget = row(
@@ -256,7 +263,8 @@ def named_tables(arguments: Sequence[Term]) -> Mapping[str, Term]:
         if not isinstance(term.value, dict) and len(found) > 1:
             found.pop("truth", None)
         for name, table in found.items():
-            if not (hasattr(table.value, "shape") or isinstance(table.value, str | os.PathLike)):
+            kinds = str, os.PathLike, Table
+            if not (hasattr(table.value, "shape") or isinstance(table.value, kinds)):
                 raise InputError(f"{table.code} is a {type(table.value).__name__}, not a table")
             tables[name if name not in tables else table.code] = table
     return tables

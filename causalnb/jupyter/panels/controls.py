@@ -3,6 +3,7 @@
 import ast
 import csv
 import inspect
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -115,7 +116,8 @@ class Control:
         (self.input.add_class if blank else self.input.remove_class)("causalnb-blank")
         if automatic and value is not None:
             self._quiet, slider = True, self.input
-            slider.min, slider.max = min(slider.min, value), max(slider.max, value)
+            reach = math.ceil(1.5 * abs(value) / slider.step) * slider.step  # room to move on
+            slider.min, slider.max = min(slider.min, -reach), max(slider.max, value)
             slider.value, self._quiet = value, False
 
     def _ticked(self, _: Any) -> None:

@@ -15,7 +15,13 @@ from causalnb.jupyter.panels.memory import memory_of
 from causalnb.jupyter.panels.pickers import Picker
 from causalnb.jupyter.panels.sources import Snapshot, Sources, is_graph
 from causalnb.jupyter.panels.views import TableView
-from causalnb.jupyter.panels.words import figures_html, meanings, paragraphs, scores_html
+from causalnb.jupyter.panels.words import (
+    EDGE_COLUMNS,
+    figures_html,
+    meanings,
+    paragraphs,
+    scores_html,
+)
 from causalnb.jupyter.panels.worker import Deliver
 from causalnb.output.display import asides_html, text_html
 from causalnb.results.graph import CausalGraph
@@ -86,7 +92,7 @@ class GraphPanel(Panel):
         self._edges, self.scores, self._meanings = graph.edges, scores, meanings(graph)
         self._edge_html = self._more_on_edges(graph, call)
         self._draw(graph)
-        self._table.draw(self._edges.filter(_TABLE), self._meanings)
+        self._table.draw(self._edges.filter(_TABLE), self._meanings | EDGE_COLUMNS)
         self._describe(self._overview(graph))
         self._scores.value = "" if scores is None else scores_html(scores)
         self._asides.value = asides_html(graph)

@@ -127,9 +127,8 @@ class NetworkPanel(GraphPanel):
         advice = "Click a gene for its regulators and targets, or an edge for its evidence."
         if self._centre is not None:
             count, shown = len(graph.neighbourhood(self._centre)), len(self._graph.graph["edges"])
-            advice = (
-                f"In view: the strongest {shown} of {count:,} edges. " * (count > shown) + advice
-            )
+            some = f"strongest {shown} of the {count:,} " * (count > shown)
+            advice = f"In view: the {some}edges at {self._centre}. The table has all. {advice}"
         table = f"<h4>Top regulators</h4>{table_html(top)}" if len(top) else ""
         about = table if (gene := self._sought()) is None else partners_html(graph, gene)
         return about + paragraphs([advice], "causalnb-hint")

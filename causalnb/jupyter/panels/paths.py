@@ -11,7 +11,7 @@ from causalnb.jupyter.panels.base import Panel, download_offers
 from causalnb.jupyter.panels.calls import Call, Term, literal
 from causalnb.jupyter.panels.controls import button, hint, reveal, row
 from causalnb.jupyter.panels.views import Downloads
-from causalnb.jupyter.panels.worker import Deliver
+from causalnb.jupyter.panels.worker import Deliver, error_text
 from causalnb.output.display import as_html, text_html
 from causalnb.output.export import as_bytes
 from causalnb.results.graph import CausalGraph
@@ -60,7 +60,7 @@ class PathOffers:
         self._paths: list[tuple[Path, Callable[[], None]]] = []
         self._buttons, self._answer = row(), widgets.HTML()
         self._downloads = Downloads(self._download)
-        self._downloads.offers = download_offers(is_graph=False)[1:]
+        self._downloads.offers = download_offers(is_graph=False)
         self._files = row()
         self.widget = widgets.VBox([self._buttons, self._answer, self._files])
         self.widget.add_class("causalnb-paths")
@@ -105,8 +105,8 @@ class PathOffers:
         def job(deliver: Deliver) -> None:
             try:
                 result = call.apply(causalnb.mediation)
-            except causalnb.InputError as error:
-                deliver(partial(show, None, f"<p>{text_html(error)}</p>"))
+            except Exception as error:
+                deliver(partial(show, None, f"<p>{text_html(error_text(error))}</p>"))
                 return
             source = f"<details><summary>Code</summary><pre>{text_html(code)}</pre></details>"
             deliver(partial(show, result, f"<p>{warning}</p>{as_html(result)}{source}"))

@@ -20,6 +20,11 @@ SCORES = {
     "aupr": ("AUPR", "the mean precision down the ranked list of pairs"),
     "auroc": ("AUROC", "how often a true pair outranks a false one; 0.5 is chance"),
 }
+#: What the columns of an edge table mean that are no measures of the edge.
+EDGE_COLUMNS = {
+    "ground": "what the direction rests on: the design, the pattern of links, or an asymmetry",
+    "sign": "1 for activation, −1 for repression, 0 if unknown",
+}
 
 
 def paragraphs(lines: Iterable[str], kind: str = "") -> str:
@@ -52,9 +57,12 @@ def meanings(graph: CausalGraph) -> dict[str, str]:
         strength = f"how closely the two {graph.node_kind}s go together, from 0 (not at all) to 1"
     else:
         strength = "the method's score for the link; the higher, the closer the two genes"
+    claim = (
+        "the arrow is right" if graph.node_kind == "block" else "the source regulates the target"
+    )
     known = {
         "strength": strength,
-        "confidence": "the estimated chance that the arrow is right",
+        "confidence": f"the estimated chance that {claim}",
         "stability": "the share of reruns on resampled data that agree; stable can still be wrong",
     }
     return {name: meaning for name, meaning in known.items() if edges[name].notna().any()}
