@@ -63,7 +63,7 @@ def test_a_sweep_fills_in_keeps_its_cells_and_stops_with_its_cell(lab, screensho
     expect(lab.run("print(len(panels), panels[0].wait(100))")).to_contain_text("2 Unfinished")
     expect(panel.locator(".causalnb-picture button").first).to_be_visible()
     lab.clear()
-    expect(lab.run("panels[1]")).to_contain_text("Unfinished")
+    expect(lab.run("print(panels[1].wait(100))")).to_contain_text("Unfinished")
 
 
 def test_the_saved_picture_follows_a_reload_and_outlives_the_kernel(lab, screenshot):
