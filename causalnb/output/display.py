@@ -69,7 +69,9 @@ def as_html(result: Result) -> str:
     figure = result.plot()
     width = round(figure.get_figwidth() * figure.dpi)
     picture = base64.b64encode(png(figure, SCREEN_SCALE)).decode()
-    table = result.main_table()
+    table = table_html(main) if len(main := result.main_table()) else ""
+    if result.folded:
+        table = f"<details><summary>{text_html(result.folded)}</summary>{table}</details>"
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
     caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (
@@ -77,6 +79,6 @@ def as_html(result: Result) -> str:
         f'{caveats}<div style="font-size:90%">{_reading_html(result)}</div>'
         f'<img src="data:image/png;base64,{picture}" alt="{escape(result.summary())}" '
         f'width="{width}" style="max-width:100%">'
-        f"{table_html(table) if len(table) else ''}{asides_html(result)}"
+        f"{table}{asides_html(result)}"
         f'<ul style="font-size:90%;opacity:.8">{notes}</ul></div>'
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -94,6 +94,7 @@ class Result(Immutable):
     """The base of every analysis's result, and of Sweep."""
 
     record: Record
+    folded: ClassVar[str] = ""  # if given, the title of a fold that hides the main table
 
     @property
     def options(self) -> dict[str, Any]:

@@ -64,6 +64,7 @@ class Direction(Result):
     points: pd.DataFrame
     runs: pd.DataFrame = field(default_factory=pd.DataFrame)
     axes: tuple[str, str] = ("summary of its columns",) * 2
+    folded = "Technical detail: the measures of asymmetry"
 
     @property
     def cause(self) -> str | None:
@@ -92,6 +93,11 @@ class Direction(Result):
     def named_columns(self) -> pd.DataFrame:
         """`columns`, headed by the blocks' names."""
         return self.columns.rename(columns={"x": self.x, "y": self.y})
+
+    def asides(self) -> list[Section]:
+        """The columns that carry a link."""
+        text = "The pairs of columns that go together most closely:"
+        return [Section("", text, self.named_columns().head(5))] * (self.verdict != INDEPENDENT)
 
     def sections(self) -> list[Section]:
         """The figures, the asymmetries and the columns behind the verdict."""

@@ -68,4 +68,4 @@ def announce(news: str) -> None:
     if (listener := current().listener) is not None:
         listener(news)
     else:
-        print(news, file=sys.stderr)
+        print(news)

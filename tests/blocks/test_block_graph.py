@@ -49,7 +49,7 @@ def test_a_collider_orients_and_propagates():
     graph = cn.block_graph(COLLIDER)
     evidence = graph.edges.set_index(["source", "target"])["evidence"]
     assert arrows(graph) == {("a", "c"), ("b", "c"), ("c", "d")}
-    assert "a common effect: a → c ← b" in evidence["a", "c"]
+    assert "Both a and b go with c, yet c does not tie them" in evidence["a", "c"]
     assert "the effect runs on from c to d" in evidence["c", "d"]
     assert graph.pair("c", "a").columns.shape == (9, 4)
     assert set(graph.edges["ground"]) == {"structure"}

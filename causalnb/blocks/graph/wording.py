@@ -28,7 +28,7 @@ def collider(triple: Triple) -> str:
     (a, b), centre = triple.ends, triple.centre
     return (
         f"Both {a} and {b} go with {centre}, yet {centre} does not tie them to each other. "
-        f"That is the mark of a common effect: {a} → {centre} ← {b}."
+        "That is the mark of a common effect."
     )
 
 

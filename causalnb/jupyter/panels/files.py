@@ -38,6 +38,7 @@ def keep(upload: Path) -> Path:
             path = Path(UPLOADS, str(number) * (number > 1), upload.name)
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
+                Path(UPLOADS, ".gitignore").write_text("*\n")  # a study's data stay out of commits
                 shutil.copyfile(upload, path)
             if filecmp.cmp(upload, path, shallow=False):
                 break
