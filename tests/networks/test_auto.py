@@ -194,8 +194,8 @@ def test_a_dag_without_hubs():
 
 def test_public_networks():
     sets = [datasets.dream4(number) for number in (1, 2, 3)]
-    assert np.mean([cn.evaluate(cn.orient(*each), each.truth)["f05"] for each in sets]) > 0.905
-    assert np.mean([cn.evaluate(cn.gene_network(x), truth)["aupr"] for x, truth in sets]) > 0.315
+    assert np.mean([cn.evaluate(cn.orient(*each), each.truth)["f05"] for each in sets]) > 0.91
+    assert np.mean([cn.evaluate(cn.gene_network(x), truth)["aupr"] for x, truth in sets]) > 0.32
     table, truth = datasets.syntren300()
     assert cn.evaluate(cn.orient(table, truth), truth)["f05"] > 0.975
     assert cn.evaluate(cn.gene_network(table), truth)["aupr"] > 0.47

@@ -1,5 +1,7 @@
 """Simulated studies in which no gene regulates another, and ones with very clear answers."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -89,3 +91,25 @@ def test_nearly_identical_genes_are_linked(noise):
         [k, k + 1] for k in range(4)
     ]
     assert not edges["directed"].any()
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_list_of_regulators_turns_no_hidden_driver_into_arrows(study):
+    for size in SIZES[:3]:
+        table = study(np.random.default_rng(size[:2]), *size)
+        graph = cn.gene_network(table, regulators=range(0, size[1], 10))
+        assert not graph.edges["directed"].any()
+        assert graph.scores.max(axis=None) < 0.6
+
+
+def test_idle_regulators_gain_nothing_from_other_genes_operons():
+    rng = np.random.default_rng(0)
+    operons = np.repeat(rng.normal(size=(100, 150)), 4, 1) + rng.normal(0, 0.3, (100, 600))
+    graph = cn.gene_network(np.c_[rng.normal(size=(100, 60)), operons], regulators=range(60))
+    assert graph.scores.max(axis=None) < 0.2
+
+
+def test_rows_that_are_only_alike_count_for_less_and_are_not_averaged():
+    graph = cn.gene_network(replicates(np.random.default_rng(0), 120, 200, 0.6))
+    assert graph.n == 120
+    assert re.search(r"120 rows depend on each other, and count as [34]\d ", " ".join(graph.notes))

@@ -32,15 +32,19 @@ def gap(pairs, truth):
 
 
 def test_the_ranking_beats_ridge_and_no_arrow_overstates(measured):
-    ratios = {}
+    ratios, drawn = {}, 0
     for name in (*benchmark.SIX, "mtb_modulome"):
         data = measured(name)
         graph = network(data)
         found = cn.evaluate(graph, data.truth, pairs="known")["aupr"]
         ratios[name] = found / benchmark.aupr(benchmark.ridge(data), data.truth)
         assert gap(graph.edges, data.truth) < 0.15
-    assert min(ratios.values()) > 1.03
-    assert np.exp(np.mean([np.log(ratios[name]) for name in benchmark.SIX])) > 1.45
+        stated, right = benchmark.known_arrows(graph.top(300), data.truth)
+        assert -0.25 < np.mean(stated) - np.mean(right) < 0.12
+        drawn += len(arrows(graph)) > 0
+    assert drawn >= 4
+    assert min(ratios.values()) > 1.05
+    assert np.exp(np.mean([np.log(ratios[name]) for name in benchmark.SIX])) > 1.5
 
 
 def test_a_prior_beats_its_baseline_and_its_confidence_holds(measured):
@@ -51,7 +55,7 @@ def test_a_prior_beats_its_baseline_and_its_confidence_holds(measured):
         ours, theirs = (benchmark.aupr(x, data.truth, others) for x in (graph, baseline))
         ratios.append(ours / theirs)
         assert gap(graph.edges, data.truth) < 0.15
-    assert np.exp(np.mean(np.log(ratios))) > 1.75
+    assert np.exp(np.mean(np.log(ratios))) > 1.79
 
 
 @pytest.mark.parametrize("name", ["bsub_nicolas", "yeast_kemmeren"])
@@ -66,10 +70,10 @@ def test_a_wrong_prior_costs_little(measured, name):
 
 def test_knock_outs_help(measured):
     data = measured("yeast_kemmeren")
-    without, found = (
-        benchmark.aupr(network(data, perturbed=x), data.truth) for x in (None, data.perturbed)
-    )
-    assert found > max(without, 0.205)
+    without, found = (network(data, perturbed=x) for x in (None, data.perturbed))
+    assert benchmark.aupr(found, data.truth) > max(benchmark.aupr(without, data.truth), 0.22)
+    assert len(arrows(found)) > len(arrows(without))
+    assert gap(found.edges, data.truth) < 0.15
 
 
 @pytest.mark.parametrize("name", ["ecoli_oxygen", "human_bladder", "lreuteri", "mdc_beeline"])

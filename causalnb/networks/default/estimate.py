@@ -17,7 +17,7 @@ from causalnb.networks.default.fit import Fit, dominant, fit_of
 from causalnb.networks.default.models import Models, fitted
 from causalnb.networks.default.modules import modules_of
 from causalnb.networks.default.perturbations import CLEAR, Responses, responses_of
-from causalnb.networks.default.prior import activities, votes_of, with_prior
+from causalnb.networks.default.prior import activities, add_prior, votes_of
 from causalnb.networks.default.profiles import Profiles, profiles_of
 from causalnb.networks.default.ranking import regulon_chances
 from causalnb.networks.default.regulons import Regulons
@@ -210,7 +210,7 @@ def _add_design(
         matrix[sources, sources] = 0
     if genes.prior is not None and len(genes.prior.arrows()[0]):
         votes = votes_of(genes.prior, profiles, matrix)
-        matrix[:, votes.sources], trust = with_prior(votes, models)
+        trust = add_prior(votes, models, matrix, genes.perturbed)
     return trust
 
 

@@ -52,7 +52,6 @@ class Votes:
             "vote of similar genes": np.log(np.maximum(self.votes[rows], 0) + 0.01),
             "strong vote": self.votes[rows],
             "vote for the target's operon": np.log(self.pooled[rows] + 0.01),
-            "votes for any regulator": np.log(self.pooled[rows].sum(axis=1)[:, None] + 0.1),
             "weight of the regulator's activity": self.activity[rows],
             "share of known targets": np.log((sizes + 0.5) / len(self.known)),
             "the target's other known regulators": np.log1p(listed.sum(axis=1)[:, None] - listed),
@@ -124,8 +123,8 @@ def _predicted(known: np.ndarray, profiles: Profiles, listed: np.ndarray) -> tup
     return np.vstack(predicted) + share, edges - weights / inverse.diagonal()[:, None]
 
 
-def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
-    """The chances for the prior's regulators, and how far the data support its own edges.
+def add_prior(votes: Votes, models: Models, chances: np.ndarray, perturbed: np.ndarray) -> float:
+    """Revise `chances`, and return how far the data support the prior's own edges.
 
     Its votes on new edges need less: with shuffled targets they are merely idle.
     """
@@ -149,9 +148,12 @@ def with_prior(votes: Votes, models: Models) -> tuple[np.ndarray, float]:
         return np.asarray(expit(weight * log_odds + (1 - weight) * alone), np.float32)
 
     pieces = spans(len(votes.listed), 1 + _CELLS // len(votes.sources))
-    chances = np.vstack(run_tasks(some, pieces, local=True))
-    chances[votes.sources, np.arange(len(votes.sources))] = 0
-    return chances, support
+    # A regulator that a broad prior does not name has few targets, unless an experiment shows them.
+    untested = ~np.isin(np.arange(chances.shape[1]), perturbed)
+    chances /= 1 + 2 * trust * untested * len(votes.sources) / chances.shape[1]
+    chances[:, votes.sources] = np.vstack(run_tasks(some, pieces, local=True))
+    chances[votes.sources, votes.sources] = 0
+    return support
 
 
 def size_features(features: Named) -> Named:
