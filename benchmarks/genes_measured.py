@@ -1,6 +1,7 @@
 """The default on measured expression, beside one-line baselines and other tools.
 
-    python -m benchmarks.genes_measured [ranking] [prior] [perturbed] [calibration] [small] [peers]
+    python -m benchmarks.genes_measured [ranking] [prior] [perturbed] [calibration] [small]
+    python -m benchmarks.genes_measured peers [tools] [sets]
 
 Each set is scored by models that were fitted without its organism, on DREAM5's mask. The sets are
 those of training/gene_sets.py; see genes_peers.py for the peers, which take about an hour.
@@ -26,6 +27,7 @@ from training.gene_sets import ORGANISMS, half_of_the_genes, measured, renamed, 
 #: The sets on which ridge passes twice the random rate.
 SIX = "bsub_biofilm", "bsub_nicolas", "ecoli_oxygen", "ecoli_precise", "lreuteri", "yeast_kemmeren"
 SETS = *SIX, *sorted(set(ORGANISMS) - set(SIX))
+PEERS = "PORTIA", "GENIE3", "GRNBoost2", "Inferelator"
 models_without = cache(fit_regulon_models)
 
 
@@ -203,7 +205,7 @@ def seconds(name, **more):
     return time.process_time() - start
 
 
-def peers(tools=("PORTIA", "GENIE3", "GRNBoost2", "Inferelator"), names=SIX):
+def peers(tools, names):
     """The tree methods and the Inferelator fit each target by itself, so they get only the scored
     targets, and their time is scaled up to all genes. The Inferelator gets the prior."""
     seconds("lreuteri", prior=split("lreuteri")[0])  # compiles
@@ -235,6 +237,8 @@ def peers(tools=("PORTIA", "GENIE3", "GRNBoost2", "Inferelator"), names=SIX):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {each.__name__: each for each in (ranking, prior, perturbed, calibration, small, peers)}
-    for part in sys.argv[1:] or list(parts)[:-1]:
+    parts = {each.__name__: each for each in (ranking, prior, perturbed, calibration, small)}
+    tools, names = ([word for word in sys.argv if word in known] for known in (PEERS, SETS))
+    parts["peers"] = partial(peers, tools or PEERS, names or SIX)
+    for part in [word for word in sys.argv[1:] if word not in tools + names] or list(parts)[:-1]:
         parts[part]()

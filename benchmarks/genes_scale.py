@@ -24,6 +24,14 @@ def simulated(genes, samples, regulators=None, **options):
     return cn.gene_network, (x,), options, truth
 
 
+def driven(genes, samples):
+    """Hidden drivers, as in tissue: the graph fails, and all pairs are scored as regulons."""
+    function, (x,), options, truth = simulated(genes, samples)
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(samples, 5)) @ rng.normal(size=(5, genes))
+    return function, (x + 0.4 * hidden * x.std().to_numpy(),), options, truth
+
+
 def hub(neighbours, **options):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(300, neighbours + 1))
@@ -35,6 +43,7 @@ def hub(neighbours, **options):
 JOBS = {
     "auto, 3000 genes × 300": lambda: simulated(3000, 300),
     "auto, 20,000 genes × 300": lambda: simulated(20_000, 300),
+    "auto, 20,000 genes × 300, hidden drivers": lambda: driven(20_000, 300),
     "auto, 20,000 genes × 300, 1,500 regulators": lambda: simulated(20_000, 300, 1500),
     "auto, 300 genes × 25,000": lambda: simulated(300, 25_000),
     "aracne, 3000 genes × 3000": lambda: simulated(3000, 3000, method="aracne"),
