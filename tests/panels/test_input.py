@@ -1,6 +1,7 @@
 """What the user gives a panel reaches the analysis whole, or the panel says why not."""
 
 from io import BytesIO
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -136,6 +137,7 @@ def test_the_code_does_not_undo_an_edit_of_an_upload(start, notebook):
     panel.run()
     assert_reproduces(panel, notebook)
     assert panel.result.n == 100
+    assert Path("uploads/.gitignore").read_text() == "*\n"
 
 
 @pytest.mark.parametrize("uploaded", [False, True])

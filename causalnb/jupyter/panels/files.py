@@ -34,11 +34,13 @@ def stem(path: Any) -> str:
 def keep(upload: Path) -> Path:
     """Copy an upload to where the notebook's code finds it again. No file is overwritten."""
     try:
+        if not Path(UPLOADS).exists():  # a study's data stay out of commits
+            Path(UPLOADS).mkdir()
+            Path(UPLOADS, ".gitignore").write_text("*\n")
         for number in count(1):
             path = Path(UPLOADS, str(number) * (number > 1), upload.name)
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                Path(UPLOADS, ".gitignore").write_text("*\n")  # a study's data stay out of commits
                 shutil.copyfile(upload, path)
             if filecmp.cmp(upload, path, shallow=False):
                 break
