@@ -30,12 +30,15 @@ class _Line:
             self._output = display(content, raw=True, display_id=True)
 
 
+def _in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def _bar(label: str, total: int, done: int) -> Any:
     from tqdm import tqdm
 
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     in_cell = {"file": _Line(), "position": 0, "ncols": 80, "ascii": False}
-    where = in_cell if hasattr(shell, "kernel") else {}
+    where = in_cell if _in_notebook() else {}
     return tqdm(desc=label, total=total, initial=done, leave=False, **where)
 
 
@@ -68,4 +71,4 @@ def announce(news: str) -> None:
     if (listener := current().listener) is not None:
         listener(news)
     else:
-        print(news)
+        print(news, file=sys.stdout if _in_notebook() else sys.stderr)  # there, stderr is red

@@ -228,7 +228,7 @@ def test_an_upload_overwrites_no_variable_and_leaves_only_its_copy(
     assert panel.error.startswith("broken.xlsx: it is not a valid Excel file")
     view(panel, Upload)._handle_custom_msg({"name": "big", "size": 10**10, "start": 0}, [])
     assert "limit" in panel.error
-    assert sorted(tmp_path.rglob("*")) == [tmp_path / "uploads", tmp_path / "uploads" / "expr.csv"]
+    assert {path.name for path in tmp_path.rglob("*")} == {"uploads", ".gitignore", "expr.csv"}
 
 
 def test_every_download_on_offer_arrives(start, monkeypatch):

@@ -315,6 +315,6 @@ def test_an_unfinished_sweep_says_so_and_says_when_it_resumes(tmp_path, capsys):
     with watched(stop, lambda *_: None), pytest.raises(Cancelled):
         run_sweep(plan, on_cell, n_jobs=1, checkpoint=path)
     assert seen[-1].summary().startswith("Unfinished, with 3 of 8 cells.")
-    assert capsys.readouterr().out == ""
+    assert capsys.readouterr().err == ""
     assert "Unfinished" not in run_sweep(plan, checkpoint=path).summary()
-    assert capsys.readouterr().out == "Resumed from cells.jsonl: 3 of 8 cells were finished.\n"
+    assert capsys.readouterr().err == "Resumed from cells.jsonl: 3 of 8 cells were finished.\n"
