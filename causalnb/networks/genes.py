@@ -11,7 +11,7 @@ from causalnb.errors import InputError, listing, unknown
 from causalnb.measures.estimators import SCORES, Estimator, ready
 from causalnb.measures.variables import merge_levels
 from causalnb.networks.design import Prior, perturbed_among, perturbed_names, prior_among
-from causalnb.networks.samples import MIN_SAMPLES, arranged, worth
+from causalnb.networks.samples import MIN_SAMPLES, worth
 from causalnb.results.pairs import Pairs, as_pairs
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
@@ -22,6 +22,7 @@ from causalnb.statistics.depth import normalised, sequencing_depth
 from causalnb.statistics.gaps import complete_rows
 from causalnb.statistics.replicates import tamed, wild_rows
 from causalnb.statistics.resampling import renumbered
+from causalnb.statistics.rows import arrange
 from causalnb.statistics.serial import effective_samples, innovations
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.gather import PERTURBED, Gathered, gather, reading_of
@@ -192,7 +193,7 @@ def prepare_genes(
     if not (block.kinds == "level").any() and (depth := sequencing_depth(values)) is not None:
         values = normalised(values, depth)
         notes.append(Step.of("normalised", table=NAME))
-    rows = arranged(study, NAME, values, whole, treated)
+    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES, treated)
     block = merge_levels(informative(replace(block, values=rows.of(values))))
     notes += rows.steps
     firsts, row = np.unique(

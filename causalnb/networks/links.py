@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalnb.networks import wording
 from causalnb.networks.genes import Genes
 from causalnb.results.edges import edge_table
 
-REQUIRED = "required by knowledge"
 #: The grounds of an arrow, in falling order of trust.
 DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 
@@ -90,9 +90,9 @@ def components(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def known_evidence(genes: Genes, links: Links) -> np.ndarray:
     """For each half-edge how knowledge or the list of regulators settles it, or ""."""
     why, by_list = np.full(len(links), "", object), links.at >= genes.regulators
-    why[links.settled & by_list] = "only the source is a listed regulator"
-    why[links.settled & ~by_list] = "knowledge forbids the reverse"
-    why[links.required] = REQUIRED
+    why[links.settled & by_list] = wording.LISTED
+    why[links.settled & ~by_list] = wording.REVERSE_FORBIDDEN
+    why[links.required] = wording.REQUIRED
     return why
 
 

@@ -220,7 +220,12 @@ def _scored_arrows(pairs: Pairs, nodes: pd.Index, mask: Mask) -> np.ndarray:
 
 
 def _lookup(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.where((rows >= 0) & (columns >= 0), matrix[rows, columns], 0)
+    """The scores at positions that broadcast, and 0 at -1."""
+    whole_rows = rows.ndim == 2 and np.array_equal(columns, np.arange(matrix.shape[1]))
+    found = matrix[rows[:, 0]] if whole_rows else matrix[rows, columns]
+    for missing in (rows < 0, columns < 0):
+        found = np.where(missing, 0, found) if missing.any() else found
+    return np.asarray(found)
 
 
 def _exceeding(values: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -8,11 +8,12 @@ from causalnb.errors import InputError
 from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
 from causalnb.statistics.replicates import averaged, replicate_groups
 from causalnb.statistics.resampling import renumbered
-from causalnb.tables.order import canonical_rows, standardise_present
+from causalnb.tables.order import canonical_rows, filled_scores, standardise_present
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_samples
 
 MIN_SUBJECTS = 10
+_REPEATED = 0.02  # the share of the variance that is lost by averaging mere repeats
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def arrange(
     treatments: np.ndarray | None = None,
 ) -> Rows:
     """The `usable` rows of these tables of the study. Without subjects, replicates are sought
-    among the rows of one treatment."""
+    among the rows of one treatment: repeats are averaged, and alike rows count as one subject's."""
     taken = np.flatnonzero(usable)
     known = None if study.covariates is None else study.covariates.rows(usable)
     parts = [values[usable] for values in tables.values()]
@@ -55,7 +56,13 @@ def arrange(
         groups = np.where(treatments[taken] == treatments[taken[groups]], groups, range(len(taken)))
     kept = np.ones(len(taken), bool) if groups is None else groups == np.arange(len(taken))
     require_samples(int(kept.sum()), minimum, "without repeated rows there are")
-    subjects = None if study.subjects is None else renumbered(study.subjects[taken])
+    subjects, steps = None if study.subjects is None else renumbered(study.subjects[taken]), []
+    if groups is not None and _are_only_alike(ordered, groups):
+        steps.append(Step.of("alike", rows=len(taken), groups=int(kept.sum())))
+        subjects = renumbered(groups)
+        groups, kept = None, np.ones_like(kept)
+    elif groups is not None and not kept.all():
+        steps.append(Step.of("replicates", rows=int(np.sum(~kept))))
     if subjects is not None and (count := subjects.max() + 1) < MIN_SUBJECTS:
         raise InputError(
             f"subjects= has only {count} subjects; at least {MIN_SUBJECTS} are needed; "
@@ -72,8 +79,15 @@ def arrange(
             Dropped(table, "row", str(row), "averaged with a row that it repeats")
             for row in repeats
         ),
-        (Step.of("replicates", rows=len(repeats)),) * bool(len(repeats)),
+        tuple(steps),
     )
+
+
+def _are_only_alike(tables: list[np.ndarray], groups: np.ndarray) -> bool:
+    """Whether averaging would lose something, as it would of related conditions or of visits."""
+    scores = filled_scores(np.hstack(tables))
+    within = scores - averaged(scores, groups)[np.unique_inverse(groups)[1]]
+    return bool(np.vdot(within, within) > _REPEATED * np.vdot(scores, scores))
 
 
 def _replicates(

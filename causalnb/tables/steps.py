@@ -19,6 +19,8 @@ _PREPARATION = {
     "wild": "{rows} samples lie far out in most columns, and were pulled in for the tests.",
     "drift": "The rows drift with their order, so links were tested on what is new in each.",
     "effective": "The {rows} rows depend on each other, and count as {samples} samples.",
+    "theta": "θ = {theta}: chance explains at most a tenth of the triples below it.",
+    "alike": "The {rows} rows come in {groups} groups of alike ones, which count as subjects.",
     "noted": "{text}",
     "adjusted": "Adjusted for {covariates}.",
     "subjects": "Repeated measures of {subjects} subjects.",

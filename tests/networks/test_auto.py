@@ -98,11 +98,10 @@ def test_implied_covariances_match_matrix_algebra():
 def test_a_collider_and_what_follows_from_it(seed):
     for graph in both(*linear(["ac", "bc", "cd"], seed=seed)):
         assert set(graph.edges["ground"]) == {"structure"}
-        assert evidence(graph).str[:8].to_dict() == {
-            ("a", "c"): "collider",
-            ("b", "c"): "collider",
-            ("c", "d"): "propagat",
-        }
+        said = evidence(graph)
+        assert set(said.index) == {("a", "c"), ("b", "c"), ("c", "d")}
+        assert said["a", "c"].endswith("a → c ← b.") and said["b", "c"].endswith("b → c ← a.")
+        assert said["c", "d"].endswith("the effect runs on from c to d.")
 
 
 @pytest.mark.parametrize("edges", [["ab"], ["ab", "bc"], ["ab", "bc", "cd", "de"]])
@@ -127,7 +126,7 @@ def test_many_partners_make_a_module_and_no_arrow_without_a_ground():
     listed = cn.gene_network(table, regulators=["hub"])
     assert set(listed.targets()["hub"]) == set(truth["hub"])
     assert set(listed.edges["ground"]) == {"design"}
-    assert evidence(cn.orient(table, truth))["hub"].str.startswith("fork: the 20").sum() >= 12
+    assert evidence(cn.orient(table, truth))["hub"].str.startswith("The 20 partners").sum() >= 12
 
 
 def test_a_gene_with_many_causes_is_no_source():

@@ -62,9 +62,7 @@ def test_the_diamond_on_which_independence_tests_disagree(order, estimator):
     skeleton = [tuple(edge) for edge in ("WX", "WY", "XZ", "YZ")]
     graph = cn.orient(table, skeleton, order=order, estimator=estimator)
     assert arrows(graph) == {("X", "Z"), ("Y", "Z")}
-    assert (
-        graph.edges.query("directed")["evidence"].str.startswith("collider X → Z ← Y, C = -").all()
-    )
+    assert graph.edges.query("directed")["evidence"].str.contains("X → Z ← Y. Their .* is -").all()
     # With a theta that lets every triple in, the strongest collider stands and its rivals yield.
     assert arrows(cn.orient(table, skeleton, order=order, estimator=estimator, theta=1)) >= arrows(
         graph

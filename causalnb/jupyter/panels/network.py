@@ -1,6 +1,5 @@
 """The panel for gene networks, which follows its controls as they move."""
 
-import re
 from typing import Any
 
 import ipywidgets as widgets
@@ -18,7 +17,6 @@ from causalnb.output.display import table_html
 from causalnb.results.graph import DRAWN_NODES, CausalGraph
 
 _MAIN_OPTIONS = ("method", "order", "theta", "confidence")
-_THETA_NOTE = re.compile(r"^θ = (\S+):", re.MULTILINE)
 
 
 class NetworkPanel(GraphPanel):
@@ -100,8 +98,7 @@ class NetworkPanel(GraphPanel):
         return Call(self._function, arguments, keywords | self._scored())
 
     def _finished(self, result: CausalGraph, statement: str) -> None:
-        found = _THETA_NOTE.search("\n".join(result.notes))
-        theta = {"theta": float(found[1])} if found else {}
+        theta = next((step.facts for step in result.record.steps if step.kind == "theta"), {})
         self._forms[self._function].show_found(theta)
         super()._finished(result, statement)
 

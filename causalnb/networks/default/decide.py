@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from causalnb.networks import wording
 from causalnb.networks.default.estimate import GATE, MOST_CONFIDENCE, Beliefs, named_regulators
 from causalnb.networks.default.grounds import Grounds, design_evidence
 from causalnb.networks.default.perturbations import CLEAR
@@ -33,12 +34,8 @@ def decide(genes: Genes, beliefs: Beliefs, confidence: float, given: bool) -> Ne
         grounds.propagation()
         grounds.shapes()
         grounds.propagation()
-    arrows, evidence = (
-        grounds.drawn,
-        np.full(len(links), "the data do not settle the direction", object),
-    )
-    evidence[likely] = "likelier this way, but no design, collider or shape shows it"
-    evidence[~beliefs.explained] = "the two go together, perhaps through a hidden driver"
+    arrows, evidence = grounds.drawn, np.full(len(links), wording.OPEN, object)
+    evidence[likely], evidence[~beliefs.explained] = wording.GROUNDLESS, wording.HIDDEN_DRIVER
     evidence[arrows] = grounds.evidence[arrows]
     columns = _columns(genes, beliefs) | {"confidence": chance, "evidence": evidence}
     edges = report(genes, links, arrows, linked, chance, ground=grounds.ground, **columns)
@@ -48,7 +45,7 @@ def decide(genes: Genes, beliefs: Beliefs, confidence: float, given: bool) -> Ne
     best = np.flatnonzero(leads & ~linked)
     best = best[np.argsort(-chance[best], kind="stable")[:_DESCRIBED]]
     shown = why != ""
-    columns["evidence"] = np.where(shown, why, "the two go together; nothing shows the direction")
+    columns["evidence"] = np.where(shown, why, wording.CANDIDATE)
     candidates = edges_at(
         genes, links, best, directed=shown, ground=np.where(shown, DESIGN, ""), **columns
     )

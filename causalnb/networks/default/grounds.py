@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 import numpy as np
 
 from causalnb.measures.estimators import as_triples
+from causalnb.networks import wording
 from causalnb.networks.default.estimate import Beliefs, named_regulators
 from causalnb.networks.default.perturbations import CLEAR
 from causalnb.networks.genes import Genes
@@ -18,12 +19,12 @@ def design_evidence(genes: Genes, beliefs: Beliefs) -> np.ndarray:
     """For each half-edge what in the study's design shows its direction, or ""."""
     links, named = beliefs.links, named_regulators(genes)
     why = np.full(len(links), "", object)
-    why[named[links.other] & ~named[links.at]] = "only the source is a known regulator"
+    why[named[links.other] & ~named[links.at]] = wording.LISTED
     answers = np.abs(beliefs.response) > CLEAR
     why[answers[links.twin]] = ""
     if genes.prior is not None:
-        why[links.has(*genes.prior.arrows()[:2])] = "in the prior"
-    why[answers] = "the target answers when the source is perturbed"
+        why[links.has(*genes.prior.arrows()[:2])] = wording.IN_PRIOR
+    why[answers] = wording.PERTURBED
     return why
 
 
@@ -79,9 +80,7 @@ class Grounds:
         whole = np.isin(rival, half) | self.drawn[rival]
         half, rival = half[whole], rival[whole]
         names = (self._names[x] for x in (links.other[half], links.at[half], links.other[rival]))
-        self.add(
-            half, STRUCTURE, [f"collider {a} → {c} ← {b}" for a, c, b in zip(*names, strict=True)]
-        )
+        self.add(half, STRUCTURE, list(map(wording.COLLIDER.format, *names)))
 
     def propagation(self) -> None:
         """Meek's first two rules: no new collider, and no cycle of three."""
@@ -99,16 +98,13 @@ class Grounds:
                 continue
             for w in links.other[into[u]].tolist():
                 if w != v and (w, v) not in self._adjacent:
-                    a, b, c = names[[w, u, v]]
-                    why = f"{a} → {b}, and {b} is no collider of {a} and {c}"
+                    why = wording.RUNS_ON.format(*names[[w, u, v]])
                     break
             else:
                 for w in [w for w in links.other[into[v]].tolist() if (u, w) in arrows][:1]:
-                    why = (
-                        f"{names[u]} → {names[w]} → {names[v]}, and the reverse would close a cycle"
-                    )
+                    why = wording.IMPLIED.format(*names[[u, w, v]])
             if why:
-                self.add(np.array([half]), STRUCTURE, f"propagation: {why}")
+                self.add(np.array([half]), STRUCTURE, why)
                 into[v].append(half)
                 out[u].append(half)
                 arrows.add((u, v))
@@ -119,7 +115,7 @@ class Grounds:
     def shapes(self) -> None:
         """The target follows the source more simply than the other way round."""
         halves = np.flatnonzero(self._open & self._beliefs.shaped)
-        self.add(halves, ASYMMETRY, "the shape of the dependence")
+        self.add(halves, ASYMMETRY, wording.SHAPE)
 
     def forks(self) -> None:
         """In a skeleton that the user vouches for, a gene whose partners go together through it is
@@ -128,12 +124,8 @@ class Grounds:
         forked = _partners_go_together(self._beliefs, links) & (links.degree >= 3)
         halves = np.flatnonzero(self._open & forked[links.other])
         sources = links.other[halves]
-        wording = "fork: the {} partners of {} go together through it, so at most one is its cause"
-        self.add(
-            halves,
-            STRUCTURE,
-            list(map(wording.format, links.degree[sources], self._names[sources])),
-        )
+        why = map(wording.FORK.format, links.degree[sources], self._names[sources])
+        self.add(halves, STRUCTURE, list(why))
 
 
 def _partners_go_together(beliefs: Beliefs, links: Links) -> np.ndarray:

@@ -10,12 +10,14 @@ import pandas as pd
 from causalnb.errors import InputError
 from causalnb.kernels.triples import orient_in_order, unshielded
 from causalnb.measures.estimators import Binned, Estimator, as_triples
+from causalnb.networks import wording
 from causalnb.networks.genes import Genes
 from causalnb.networks.links import DESIGN, STRUCTURE, Links, known_evidence, report
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks, spans, stream_tasks
 from causalnb.statistics.discoveries import discoveries
+from causalnb.tables.steps import Step
 
 ORDERS = ("rand", "max", "avg")
 MAX_TRIPLES = 10**9
@@ -39,17 +41,17 @@ def orient_colliders(
     order: str,
     theta: float | None,
     seed: int,
-) -> tuple[pd.DataFrame, np.ndarray, tuple[str, ...]]:
+) -> tuple[pd.DataFrame, np.ndarray, tuple[Step, ...]]:
     """The edge table, the half-edges that are arrows, and what to note about the run."""
     triples, notes = all_triples(links, estimator), []
     if theta is None and len(triples.halves):
         theta = null_theta(links, estimator, triples, seed)
-        notes.append(f"θ = {theta:.3g}: chance explains at most a tenth of the triples below it.")
+        notes.append(Step.of("theta", theta=float(f"{theta:.3g}")))
     triples = in_order(links, triples, order, seed if order == "rand" else 0)
     reason = np.full(len(links), -1)
     yielded = orient_in_order(*triples, theta or 0.0, links.twin, reason)
-    evidence = np.full(len(links), "in no collider", object)
-    evidence[yielded | yielded[links.twin]] = "its colliders conflict with earlier ones"
+    evidence = np.full(len(links), wording.NO_COLLIDER, object)
+    evidence[yielded | yielded[links.twin]] = wording.CONFLICT
     arrows = reason >= 0
     deciding, which = np.unique(reason[arrows], return_inverse=True)
     evidence[arrows] = _describe(genes, links, *(each[deciding] for each in triples))[which]
@@ -62,8 +64,8 @@ def orient_colliders(
 
 def _describe(genes: Genes, links: Links, halves: np.ndarray, values: np.ndarray) -> np.ndarray:
     (x, y), z = genes.names[links.other[halves.T]], genes.names[links.at[halves[:, 0]]]
-    rows = zip(x.tolist(), z.tolist(), y.tolist(), values.tolist(), strict=True)
-    return np.array(["collider %s → %s ← %s, C = %.3g" % row for row in rows], object)  # noqa: UP031
+    sentence = wording.COLLIDER + " Their interaction information is {3:.3g}."
+    return np.array(list(map(sentence.format, x, z, y, values.tolist())), object)
 
 
 @stage
