@@ -16,6 +16,7 @@ from causalnb.runtime.tasks import spans
 from causalnb.tables.adjacency import as_text
 from causalnb.tables.knowledge import constraints
 
+_AT_ONCE = 4_000_000  # cells
 _PAIRS = Option("pairs", "possible", "Which pairs are scored.", choices=("possible", "known"))
 
 
@@ -41,7 +42,7 @@ class Mask:
             lost = ~true.nodes.isin(ours.nodes)
             missed = _keys(true, nodes)[lost[true.low] | lost[true.high]]
             low, high = np.divmod(np.r_[_keys(ours, nodes), missed], len(nodes))
-            self._linked = np.r_[low * len(nodes) + high, high * len(nodes) + low]
+            self._linked = np.sort(np.r_[low * len(nodes) + high, high * len(nodes) + low])
 
     def __call__(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether each arrow is scored. The arguments broadcast."""
@@ -49,17 +50,19 @@ class Mask:
         if self._known is not None:
             scored &= ~self._known.forbids(sources, targets)
         if self._linked is not None:
-            scored &= np.isin(sources * len(self.sources) + targets, self._linked)
+            keys = sources * len(self.sources) + targets
+            scored &= np.append(self._linked, -1)[self._linked.searchsorted(keys)] == keys
         return np.asarray(scored)
 
-    def pieces(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Sources and targets that broadcast to all scored arrows and some others, few at once."""
+    def count(self) -> int:
+        """How many arrows are scored."""
         size, rows = len(self.sources), np.flatnonzero(self.sources)
         if self._linked is not None:
-            yield np.divmod(self._linked, size)
-            return
-        for start, stop in spans(len(rows), 1 + 10**7 // max(1, size)):
-            yield rows[start:stop, None], np.arange(size)
+            return int(self(*np.divmod(self._linked, size)).sum())
+        if self._known is None:
+            return int(len(rows) * self._targets.sum() - self._targets[rows].sum())
+        parts = (rows[start:stop, None] for start, stop in spans(len(rows), 1 + _AT_ONCE // size))
+        return sum(int(self(part, np.arange(size)).sum()) for part in parts)
 
     def ways(self, pairs: Pairs, nodes: pd.Index) -> np.ndarray:
         """Which arrows of each pair are scored: FORWARD, BACKWARD, BOTH or 0."""
@@ -203,13 +206,14 @@ def _rank_counts(ours: Pairs, true: Pairs, nodes: pd.Index, mask: Mask) -> tuple
         matrix = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
         rows, columns = map(as_text, ours.scores.axes)
         row, column = _positions(nodes, rows), _positions(nodes, columns)
-        found = _lookup(matrix, row[real[0]], column[real[1]])
-        blocks = (_lookup(matrix, row[a], column[b]) * mask(a, b) for a, b in mask.pieces())
+        there = (row[real[0]] >= 0) & (column[real[1]] >= 0)
+        found = np.where(there, matrix[row[real[0]], column[real[1]]], 0)
+        blocks = _scored_values(matrix, _positions(rows, nodes), _positions(columns, nodes), mask)
     levels, hits = np.unique(found, return_counts=True)
     at_least, above = sum(
         (_exceeding(block, levels) for block in blocks), np.zeros((2, len(levels)), int)
     )
-    total = sum(mask(*ends).sum() for ends in mask.pieces())
+    total = mask.count()
     at_least[levels <= 0] = total
     return hits[::-1], at_least[::-1], above[::-1], np.array(total)
 
@@ -219,13 +223,16 @@ def _scored_arrows(pairs: Pairs, nodes: pd.Index, mask: Mask) -> np.ndarray:
     return np.asarray(ends[:, mask(*ends)])
 
 
-def _lookup(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The scores at positions that broadcast, and 0 at -1."""
-    whole_rows = rows.ndim == 2 and np.array_equal(columns, np.arange(matrix.shape[1]))
-    found = matrix[rows[:, 0]] if whole_rows else matrix[rows, columns]
-    for missing in (rows < 0, columns < 0):
-        found = np.where(missing, 0, found) if missing.any() else found
-    return np.asarray(found)
+def _scored_values(
+    matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray, mask: Mask
+) -> Iterator[np.ndarray]:
+    """The positive scores of the scored arrows, a few at once, as they lie in memory."""
+    way = -1 if matrix.flags.f_contiguous else 1
+    lines, (outer, inner) = matrix.T if way < 0 else matrix, (sources, targets)[::way]
+    for start, stop in spans(len(lines), 1 + _AT_ONCE // max(1, len(inner))):
+        part = lines[start:stop].ravel()
+        line, place = np.divmod(positive := np.flatnonzero(part > 0), len(inner))
+        yield part[positive[mask(*(outer[start + line], inner[place])[::way])]]
 
 
 def _exceeding(values: np.ndarray, levels: np.ndarray) -> np.ndarray:

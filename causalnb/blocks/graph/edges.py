@@ -28,7 +28,7 @@ from causalnb.blocks.graph.skeleton import (
     PairTest,
     Tester,
 )
-from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
+from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION, MAYBE_HIDDEN
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
 from causalnb.runtime.stages import stage
@@ -37,7 +37,7 @@ DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
-_MAYBE_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
+_TOO_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
 
 
 @dataclass(frozen=True)
@@ -148,10 +148,12 @@ def weigh_edges(
     sound = {link for link in links if tests[link].direct and not scores[link].overlap}
     carriers = _carriers(cleaned, tests, links, known.roots)
     # A root's own triple is judged as a question of carrying, which allows for noisy mediators.
+    # Two links that both look confounded can give no arrow, and are not worth the tests.
     triples = [
         t
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
+        and min(scores[links[k]].hidden_cause for k in (t.first, t.second)) <= MAYBE_HIDDEN
     ]
     (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
@@ -223,7 +225,7 @@ def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Tri
         away = (own[k].relation * (1 if links[k][0] == centre else -1) for k in (first, second))
         contrary |= {first, second} if max(away) >= LEAST_RELATION else set()
     return [
-        k in contrary or fmean(own[j].hidden_cause for j in near) >= _MAYBE_HIDDEN
+        k in contrary or fmean(own[j].hidden_cause for j in near) >= _TOO_HIDDEN
         for k, near in enumerate(met)
     ]
 

@@ -80,7 +80,7 @@ class Grounds:
         whole = np.isin(rival, half) | self.drawn[rival]
         half, rival = half[whole], rival[whole]
         names = (self._names[x] for x in (links.other[half], links.at[half], links.other[rival]))
-        self.add(half, STRUCTURE, list(map(wording.COLLIDER.format, *names)))
+        self.add(half, STRUCTURE, list(map(wording.collider, *names)))
 
     def propagation(self) -> None:
         """Meek's first two rules: no new collider, and no cycle of three."""

@@ -64,8 +64,8 @@ def orient_colliders(
 
 def _describe(genes: Genes, links: Links, halves: np.ndarray, values: np.ndarray) -> np.ndarray:
     (x, y), z = genes.names[links.other[halves.T]], genes.names[links.at[halves[:, 0]]]
-    sentence = wording.COLLIDER + " Their interaction information is {3:.3g}."
-    return np.array(list(map(sentence.format, x, z, y, values.tolist())), object)
+    rows = zip(map(wording.collider, x, z, y), values.tolist(), strict=True)
+    return np.array([f"{why} Their interaction information is {c:.3g}." for why, c in rows], object)
 
 
 @stage
