@@ -55,3 +55,20 @@ def test_results_of_version_2():
     assert mediation.effects.loc["total", "estimate"] == 0.012052922364072387
     assert (len(genes.edges), genes.activities.shape) == (16, (100, 9))
     assert all(result.plot().axes for result in (blocks, mediation, genes))
+
+
+def test_results_of_version_3():
+    blocks, oriented = (load(name, 3) for name in ("blocks", "orient"))
+    assert blocks.edges["left"].tolist() == [
+        0.8769668075403373,
+        0.7757585760722082,
+        0.5084504497924378,
+    ]
+    assert blocks.pairs[0].axes[0] == "summary of 4 columns, led by Lachnospira"
+    assert (len(oriented.edges), oriented.skeleton_given) == (18, True)
+    assert all(result.plot().axes for result in (blocks, oriented))
+
+
+def test_graphs_of_every_version_know_their_nodes():
+    assert [load("blocks", version).node_kind for version in (1, 2, 3)] == ["block"] * 3
+    assert load("genes", 2).node_kind == "gene"
