@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 import causalnb as cn
+from causalnb.blocks.graph.edges import unresolved
 from causalnb.blocks.graph.orientation import Triple, beliefs
+from causalnb.blocks.graph.skeleton import PairTest
 from causalnb.datasets.mechanisms import FAMILIES
 
 ROWS = 150
@@ -167,6 +169,16 @@ def test_two_copies_of_a_cause_do_not_explain_each_other_away():
     twin = CHAIN["a"] + 0.02 * np.random.default_rng(0).normal(size=(ROWS, 3))
     graph = cn.block_graph({"a": CHAIN["a"], "twin": twin, "b": CHAIN["b"]})
     assert graph.neighbourhood("b")["evidence"].str.contains("cannot tell which").any()
+
+
+def test_of_two_links_that_explain_each_other_the_less_explained_stays():
+    explained = {"dependent": True, "explained": True}
+    tests = {
+        ("a", "b"): PairTest(1e-3, conditional=0.01, **explained),
+        ("a", "c"): PairTest(1e-9, conditional=0.5, **explained),
+        ("b", "c"): PairTest(1e-9, True),
+    }
+    assert unresolved(tests, "abc") == [("a", "b")]
 
 
 def test_covariates_and_subjects_reach_every_test():

@@ -28,7 +28,7 @@ from causalnb.blocks.graph.skeleton import (
     PairTest,
     Tester,
 )
-from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION, MAYBE_HIDDEN
+from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
 from causalnb.runtime.stages import stage
@@ -37,7 +37,7 @@ DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
-_TOO_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
+_MAYBE_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,18 @@ def unresolved(tests: Mapping[Link, PairTest], names: Sequence[str]) -> list[Lin
     """Explained links that stay, undirected, because the explanation cannot be trusted.
 
     There may have been no fair test; or two similar blocks have each explained away the other's
-    link to a third, and the strongest link keeps the graph from falling apart.
+    link to a third, and the least explained link keeps the graph from falling apart.
     """
     part = {name: name for name in names}
     restored = [link for link, test in tests.items() if test.untestable]
+    sure = [link for link, test in tests.items() if test.marginal < SURELY_DEPENDENT]
     for link in sorted(tests, key=lambda k: (not tests[k].direct, tests[k].conditional)):
-        first, second = (part[name] for name in link)
-        if (tests[link].direct or tests[link].marginal < SURELY_DEPENDENT) and first != second:
+        test, (first, second) = tests[link], (part[name] for name in link)
+        if first == second or not test.dependent:
+            continue
+        if test.direct or any({part[a], part[b]} == {first, second} for a, b in sure):
             part = {name: first if old == second else old for name, old in part.items()}
-            if not (tests[link].direct or tests[link].untestable):
+            if not (test.direct or test.untestable):
                 restored.append(link)
     return restored
 
@@ -148,12 +151,10 @@ def weigh_edges(
     sound = {link for link in links if tests[link].direct and not scores[link].overlap}
     carriers = _carriers(cleaned, tests, links, known.roots)
     # A root's own triple is judged as a question of carrying, which allows for noisy mediators.
-    # Two links that both look confounded can give no arrow, and are not worth the tests.
     triples = [
         t
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
-        and min(scores[links[k]].hidden_cause for k in (t.first, t.second)) <= MAYBE_HIDDEN
     ]
     (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
@@ -199,10 +200,12 @@ def _marked_if_indirect(
     for edge in edges:
         test = tests[edge.link]
         behind = edge.directed and all(ancestry.path(edge.target, name) for name in test.given)
-        if test.direct and test.left.share < MOSTLY_EXPLAINED and not behind:
-            evidence = f"{edge.evidence} {wording.mostly_explained(test)}"
-            edge = replace(edge, evidence=evidence, possibly_indirect=True)
-        marked.append(edge if test.direct else replace(edge, possibly_indirect=True))
+        mostly = test.left.share < MOSTLY_EXPLAINED and not behind
+        if test.direct and mostly:
+            edge = replace(edge, evidence=f"{edge.evidence} {wording.mostly_explained(test)}")
+        elif not test.direct and edge.directed:  # by what the user stated
+            edge = replace(edge, evidence=f"{edge.evidence} {wording.unresolved(test)}")
+        marked.append(replace(edge, possibly_indirect=mostly or not test.direct))
     return marked
 
 
@@ -225,7 +228,7 @@ def _maybe_hidden(scores: Mapping[Link, DirectionScore], colliders: Iterable[Tri
         away = (own[k].relation * (1 if links[k][0] == centre else -1) for k in (first, second))
         contrary |= {first, second} if max(away) >= LEAST_RELATION else set()
     return [
-        k in contrary or fmean(own[j].hidden_cause for j in near) >= _TOO_HIDDEN
+        k in contrary or fmean(own[j].hidden_cause for j in near) >= _MAYBE_HIDDEN
         for k, near in enumerate(met)
     ]
 

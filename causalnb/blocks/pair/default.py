@@ -18,7 +18,7 @@ from causalnb.statistics.resampling import resamples
 #: The log odds (75%) that an arrow needs from the relation itself. From here on the relation alone
 #: is right on 19 of 20 training pairs, out of fold.
 LEAST_RELATION = 1.1
-MAYBE_HIDDEN, LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
+_MAYBE_HIDDEN, LIKELY_HIDDEN = 0.6, 0.95  # above the first no arrow; above the second, said so
 _MANY_SAMPLES = 300
 _MUCH_COARSER = 0.5  # in the share of values that are distinct
 _MOST_TILT = 1.4  # log odds: 80%
@@ -79,7 +79,7 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
         "both blocks hold the same column": overlap,
         HIDDEN_CAUSE: hidden,
         "the way they relate does not show a direction": own < LEAST_RELATION
-        or hidden_cause > MAYBE_HIDDEN,
+        or hidden_cause > _MAYBE_HIDDEN,
         "a difference between two groups can as well be their effect as their cause": into_groups,
         "a column of few values can as well be a rounded effect as a cause": rounded,
     }
