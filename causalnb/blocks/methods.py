@@ -79,9 +79,9 @@ def methods(options: Mapping[str, Any], graph: bool = False) -> list[str]:
     if method == "auto" and graph:
         sentences.append(
             "Belief propagation combined this with any stated knowledge, with which of two blocks "
-            "carried the effect of a stated root to the other, and with the interaction "
-            "information of unshielded triples [@olsen]. Arrows were drawn, the surest first, if "
-            "their confidence reached the set level and they closed no cycle."
+            "carried the effect of a stated root to the other, and with how the dependence of two "
+            "unlinked blocks changed given their common neighbour [@olsen]. Arrows were drawn, the "
+            "surest first, if their confidence reached the set level and they closed no cycle."
         )
     return sentences
 

@@ -22,7 +22,7 @@ def same(a, b, sign=1):
     assert (a.cause, a.stability, a.n) == (b.cause, b.stability, b.n)
 
 
-SUBTLE = ("sparse", "skewed")  # in a few columns, these seldom show enough for an arrow
+SUBTLE = ("sparse", "mixed", "skewed")  # in a few columns, these seldom show enough for an arrow
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -1,5 +1,6 @@
 """What only a real kernel shows."""
 
+import signal
 import sys
 from pathlib import Path
 from queue import Empty
@@ -106,7 +107,10 @@ def test_notebooks_are_stored_executed_and_without_errors(path):
     assert "widgets" not in notebook.metadata
 
 
-def test_an_interrupt_waits_for_an_import_to_finish(tmp_path, monkeypatch):
+def test_an_interrupt_waits_for_an_import_to_finish(tmp_path, monkeypatch, request):
+    # A job in the background starts with the signal ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     (tmp_path / "slow.py").write_text("import signal; signal.raise_signal(2); whole = True")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(KeyboardInterrupt):
