@@ -40,9 +40,8 @@ def _array_sample(arrays: tuple[np.ndarray, ...]) -> Sample | None:
         block = informative(Block("", values, labels, labels, np.where(binary, "binary", "number")))
         if not len(block.columns):
             return None
-        done = transform(block)
-        sides.append(scale_block(done.raw, done.raw.values, done.values)[0])
-    return Sample(tuple(sides))
+        sides.append(scale_block(transform(block)))
+    return Sample(tuple(sides), np.arange(len(arrays[0])))
 
 
 def _in_a_graph(
@@ -145,7 +144,8 @@ def _shuffled(rng: Generator, sample: Sample) -> tuple[str, Sample, Links]:
     x, y = sample.blocks
     rows = rng.permutation(sample.n)
     moved = replace(y, raw=y.raw[rows], values=y.values[rows], unadjusted=y.unadjusted[rows])
-    return "shuffled", Sample((x, moved)), links(Sample((x, moved)))
+    shuffled = replace(sample, blocks=(x, moved))
+    return "shuffled", shuffled, links(shuffled)
 
 
 def _scored(cases: list[tuple[str, Sample, Links]]) -> Cases:

@@ -38,7 +38,7 @@ def graph_cases(rows: int, seed: int) -> tuple[Cases, Cases]:
         for link, score in zip(links, scores, strict=True)
     ]
     colliders = [
-        {name: runs[0] for name, runs in collider_features(tester, triple, links, tests).items()}
+        {name: runs[0] for name, runs in collider_features(tester, triple, links, tests, 0).items()}
         | {"truth": all((end, triple.centre) in truth for end in triple.ends)}
         for triple in unshielded(links, tests, set(links))
     ]

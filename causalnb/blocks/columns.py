@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from causalnb.blocks.sample import Sample
+from causalnb.blocks.sample import MAX_BLOCKS, Sample, ScaledBlock
+from causalnb.runtime.keeping import kept
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import spans
 from causalnb.tables.encode import Block
-from causalnb.tables.order import standardise
+from causalnb.tables.order import standardise_present
 
 _CELLS_AT_ONCE = 2_000_000
 _KEPT_PAIRS = 200
@@ -26,30 +26,41 @@ class Links:
 
 
 def links(sample: Sample) -> Links:
-    """Correlate every column of one block with every column of the other, a slice at a time."""
-    x, y = (side.scores for side in sample.blocks)
+    """The strongest pairs of columns of the sample's two blocks."""
+    x, y = sample.blocks
+    found = correlate(x, y)
+    by_content = sample.column_keys(y)[found.y], sample.column_keys(x)[found.x]
+    order = np.lexsort((*by_content, -np.abs(found.correlation).round(10)))[:_KEPT_PAIRS]
+    return Links(found.relevance, found.x[order], found.y[order], found.correlation[order])
+
+
+@kept(most=MAX_BLOCKS)
+def correlate(first: ScaledBlock, second: ScaledBlock) -> Links:
+    """Correlate all columns of two blocks, a slice at a time. The pairs come in no order."""
+    x, y = first.scores, second.scores
     x_relevance, y_relevance = np.zeros(x.shape[1]), np.zeros(y.shape[1])
-    cells, values = [], []
+    cells, values, least = [], [], 0.0
     for start, stop in spans(x.shape[1], _CELLS_AT_ONCE // y.shape[1]):
         check_cancelled()
-        r = x[:, start:stop].T @ y / len(x)
+        r = x[:, start:stop].T / len(x) @ y
         squares = r * r
         x_relevance[start:stop] = squares.max(axis=1)
         np.maximum(y_relevance, squares.max(axis=0), out=y_relevance)
-        cut = max(0, r.size - _KEPT_PAIRS)
-        best = np.flatnonzero(squares >= np.partition(squares, cut, axis=None)[cut] - 1e-12)
+        # Each column's best pair is one pair, so these set a bar that spares most of the sorting.
+        least = max(least, _bar(x_relevance), _bar(y_relevance))
+        best = np.flatnonzero(squares >= least)
+        best = best[squares.take(best) >= _bar(squares.take(best))]
         cells.append(best + start * y.shape[1])
-        values.append(r.ravel()[best])
-    cell, value = np.concatenate(cells), np.concatenate(values)
-    first, second = np.divmod(cell, y.shape[1])
-    by_content = column_keys(y)[second], column_keys(x)[first]
-    order = np.lexsort((*by_content, -np.abs(value).round(10)))[:_KEPT_PAIRS]
-    return Links((x_relevance, y_relevance), first[order], second[order], value[order])
+        values.append(r.take(best))
+    in_x, in_y = np.divmod(np.concatenate(cells), y.shape[1])
+    return Links((x_relevance, y_relevance), in_x, in_y, np.concatenate(values))
 
 
-def column_keys(scores: np.ndarray) -> np.ndarray:
-    """A number for each column by which ties can be broken, whatever the columns' order."""
-    return np.asarray(np.abs(np.sqrt(np.arange(len(scores))) @ scores).round(8))
+def _bar(squares: np.ndarray) -> float:
+    """What the _KEPT_PAIRS largest of these pass, and those that tie with them."""
+    if len(squares) <= _KEPT_PAIRS:
+        return 0.0
+    return float(np.partition(squares, -_KEPT_PAIRS)[-_KEPT_PAIRS]) - 1e-12
 
 
 def most_relevant(relevance: np.ndarray, most: int) -> np.ndarray:
@@ -57,14 +68,13 @@ def most_relevant(relevance: np.ndarray, most: int) -> np.ndarray:
     return np.argsort(-relevance.round(10), kind="stable")[:most]
 
 
-def share_a_column(x: Block, y: Block, columns: pd.DataFrame) -> bool:
-    """Whether one of these pairs of `columns` is one column, up to units, rounding and gaps."""
-    for pair in zip(columns["x"], columns["y"], strict=True):
-        places = (
-            block.columns.tolist().index(label) for block, label in zip((x, y), pair, strict=True)
-        )
-        both = np.c_[x.values[:, next(places)], y.values[:, next(places)]]
-        both = standardise(both[~np.isnan(both).any(axis=1)])
-        if abs(both[:, 0] @ both[:, 1]) > 0.9995 * len(both):
-            return True
-    return False
+def share_a_column(x: Block, y: Block, in_x: np.ndarray, in_y: np.ndarray) -> bool:
+    """Whether one of these pairs of labels is one column, up to units, rounding and gaps."""
+    u, v = (
+        block.values[:, list(map(block.columns.tolist().index, labels))]
+        for block, labels in ((x, in_x), (y, in_y))
+    )
+    gaps = np.isnan(u + v)
+    u, v = (standardise_present(np.where(gaps, np.nan, each)) for each in (u, v))
+    products = np.add.reduce(u * v, where=~gaps)
+    return bool((np.abs(products) > 0.9995 * (~gaps).sum(axis=0)).any())

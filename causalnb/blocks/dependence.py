@@ -12,15 +12,11 @@ from scipy.special import ndtr
 
 from causalnb.blocks.columns import Links
 from causalnb.blocks.sample import Sample, ScaledBlock
+from causalnb.runtime.keeping import kept
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.components import leading
-from causalnb.statistics.permutation import (
-    Centred,
-    permutation_moments,
-    sign_flip_moments,
-    unit_products,
-    upper_tail,
-)
+from causalnb.statistics.permutation import Centred, null_moments, upper_tail
+from causalnb.statistics.resampling import shuffled
 from causalnb.statistics.tails import SMALLEST_P, combine, correlation_tail
 
 CHUNK = 256  # rows to a kernel matrix; four times as many with repeated measures
@@ -54,30 +50,40 @@ def dependence_p_value(sample: Sample, columns: np.ndarray) -> float:
     if sample.drifts:  # so may the spread of what is new
         weights[1:] *= [_LINEAR in test or _WHITENED in test for test in _TESTS]
     p_values = np.ones(len(weights))
-    p_values[0] = np.clip(columns.min() * sample.column_pairs, SMALLEST_P, 1)
-    moments = np.zeros((3, len(_TESTS)))
-    for rows, starts in chunks(sample.n, sample.subjects):
-        if combine(p_values, weights) < _BEYOND_DOUBT:
-            break
-        check_cancelled()
-        design = None if sample.design is None else sample.design[rows]
-        a, b = (_kernels(side, rows, design, starts) for side in sample.blocks)
-        adjusted = design is not None or sample.drifts
-        moments += null_moments(a, b, np.array(list(_TESTS)), adjusted, starts)[0]
-        p_values[1:] = upper_tail(moments)
+    p_values[0] = min(max(columns.min() * sample.column_pairs, SMALLEST_P), 1)
+    moments, adjusted = np.zeros((len(_TESTS), 3)), sample.design is not None or sample.drifts
+    kernels = _kernels_of_chunks(sample)
+    while combine(p_values, weights) >= _BEYOND_DOUBT and (chunk := next(kernels, None)):
+        a, b, starts = chunk
+        found = null_moments(a, b, _TESTS, adjusted, starts)
+        moments += [(products.sum(), variance, third) for products, variance, third in found]
+        p_values[1:] = upper_tail(moments.T)
     exact = sample.design is None and sample.subjects is None and not sample.drifts
     inflation = _INFLATION if exact else _APPROXIMATE_INFLATION
     return min(1.0, float(inflation * combine(p_values, weights)))
 
 
+def _kernels_of_chunks(
+    sample: Sample,
+) -> Iterator[tuple[list[Centred], list[Centred], np.ndarray | None]]:
+    x, y = sample.blocks
+    if sample.subjects is None and sample.n <= CHUNK:
+        yield _kernels_of_all_rows(x), _kernels_of_all_rows(y), None
+        return
+    for places, starts in chunks(sample.n, sample.sorted_subjects):
+        check_cancelled()
+        rows = sample.order[places]
+        yield _kernels(x, rows, starts), _kernels(y, rows, starts), starts
+
+
 def chunks(n: int, subjects: np.ndarray | None) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
     """Random, independent parts of the rows, each with where its subjects start, if any."""
-    rows = np.random.default_rng(0).permutation(n)
+    rows = shuffled(n)
     if subjects is None:
         for part in np.array_split(rows, -(-n // CHUNK))[:_MOST_CHUNKS]:
             yield part, None
         return
-    place = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects]
+    place = shuffled(subjects.max() + 1)[subjects]
     rows = rows[np.argsort(place[rows], kind="stable")]
     visit = np.arange(n) - np.searchsorted(place[rows], place[rows])
     rows, visit = rows[visit < _ROWS_PER_SUBJECT], visit[visit < _ROWS_PER_SUBJECT]
@@ -87,24 +93,9 @@ def chunks(n: int, subjects: np.ndarray | None) -> Iterator[tuple[np.ndarray, np
         yield rows[group[0] : stop], group - group[0]
 
 
-def null_moments(
-    a: Centred, b: Centred, pairs: np.ndarray, adjusted: bool, starts: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Statistics and their moments under the null that suits the design, and `unit_products`."""
-    products = unit_products(a, b, pairs, starts)
-    if starts is not None:
-        return sign_flip_moments(products), products
-    flat = products.reshape(len(pairs), -1)
-    moments = np.array([flat.sum(axis=1), *permutation_moments(a, b, pairs)])
-    if adjusted:  # covariates can change the spread of both blocks, which permuting would hide
-        ratio = np.maximum(2 * np.vecdot(flat, flat) / (moments[1] + 1e-30), 1)
-        moments[1:] *= ratio, ratio**1.5
-    return moments, products
-
-
 def factor(features: np.ndarray, design: np.ndarray | None) -> np.ndarray:
     """Features whose inner products lack the bias that adjusting for `design` gives them."""
-    features = features / np.sqrt(features.shape[1])
+    features = features / features.shape[1] ** 0.5
     if design is None:
         return features
     freedom = max(1.0, len(design) - 1 - np.vdot(design, design))
@@ -120,10 +111,13 @@ def whiten(features: np.ndarray) -> np.ndarray:
     return np.asarray(features @ (axes / np.sqrt(np.abs(sizes) + ridge)))
 
 
-def _kernels(
-    side: ScaledBlock, rows: np.ndarray, design: np.ndarray | None, starts: np.ndarray | None
-) -> Centred:
-    scores = side.scores[rows]
+@kept()
+def _kernels_of_all_rows(side: ScaledBlock) -> list[Centred]:
+    return _kernels(side, np.arange(len(side.values)), None)
+
+
+def _kernels(side: ScaledBlock, rows: np.ndarray, starts: np.ndarray | None) -> list[Centred]:
+    scores, design = side.scores[rows], None if side.design is None else side.design[rows]
     if starts is not None:  # changes within subjects
         sizes = np.diff(starts, append=len(rows))
         extra = scores - np.repeat(np.add.reduceat(scores, starts) / sizes[:, None], sizes, axis=0)
@@ -133,27 +127,31 @@ def _kernels(
     else:
         extra = scores
     kinds = scores, whiten(scores), side.bends[rows], extra
-    return Centred.of([factor(features, design) for features in kinds])
+    return [Centred.of(factor(features, design)) for features in kinds]
 
 
 def column_p_values(sample: Sample, strongest: Links) -> np.ndarray:
     """The p-value of each of the strongest pairs of columns; with many rows, of the first few."""
     x, y = sample.blocks
     few = slice(max(10, 200_000 // sample.n))
-    u, v = x.scores[:, strongest.x[few]], y.scores[:, strongest.y[few]]
-    products, r = u * v, np.minimum(np.abs(strongest.correlation[few]), 1 - 1e-12)
+    in_x, in_y = strongest.x[few], strongest.y[few]
+    products = x.scores[:, in_x] * y.scores[:, in_y]
     if sample.subjects is not None:
         totals = np.zeros((sample.subjects.max() + 1, products.shape[1]))
         np.add.at(totals, sample.subjects, products)
         products = totals
     # Scaling a sum by its own terms keeps a few coinciding outliers from counting as a link.
-    tail = ndtr(-np.abs(products.sum(axis=0)) / np.sqrt(np.sum(products**2, axis=0) + 1e-30))
+    tail = 2 * ndtr(
+        -np.abs(products.sum(axis=0)) / np.sqrt(np.vecdot(products.T, products.T) + 1e-30)
+    )
     if sample.subjects is None and sample.design is None:
-        exact = correlation_tail(r, sample.n) / 2
-        tail = np.where(_near_normal(u) | _near_normal(v), exact, tail)
-    return np.asarray(2 * tail)
+        exact = correlation_tail(strongest.correlation[few], sample.n)
+        tail = np.where(_near_normal(x)[in_x] | _near_normal(y)[in_y], exact, tail)
+    return np.asarray(tail)
 
 
-def _near_normal(scores: np.ndarray) -> np.ndarray:
+@kept()
+def _near_normal(side: ScaledBlock) -> np.ndarray:
+    scores, n = side.scores.T, len(side.scores)
     square = scores * scores
-    return (np.abs(np.mean(square * scores, axis=0)) < 0.3) & (np.mean(square**2, axis=0) < 3.2)
+    return (np.abs(np.vecdot(square, scores)) < 0.3 * n) & (np.vecdot(square, square) < 3.2 * n)

@@ -1,4 +1,8 @@
-"""Blocks ready for statistics: without gaps, transformed, adjusted, in a content-defined order."""
+"""Blocks ready for statistics: without gaps, transformed and adjusted.
+
+Rows stay in the study's order, so that all pairs of a graph can share the work on one block. Draws
+and ties go by `Sample.order`, which depends only on what the rows hold.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,45 +10,55 @@ from functools import cached_property
 
 import numpy as np
 
+from causalnb.runtime.keeping import frozen, kept
 from causalnb.statistics.adjusting import Covariates, covariate_basis, residuals
-from causalnb.statistics.bins import normal_scores
+from causalnb.statistics.bins import normal_quantiles, rounded_ranks
 from causalnb.statistics.gaps import complete_rows, without_gaps
-from causalnb.statistics.replicates import tamed, wild_rows
+from causalnb.statistics.resampling import resamples, shuffled
 from causalnb.statistics.rows import arrange
 from causalnb.statistics.serial import drifting_order, innovations
 from causalnb.statistics.transform import Transformed, transform
+from causalnb.statistics.wild import tamed, wild_rows
 from causalnb.tables.encode import Block
-from causalnb.tables.order import standardise
+from causalnb.tables.order import standardise, standardised
 from causalnb.tables.steps import Dropped, Step
 from causalnb.tables.study import Study, require_columns, require_samples
 
-MIN_SAMPLES = 15
+MIN_SAMPLES, MAX_BLOCKS = 15, 60
 RESAMPLES = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScaledBlock:
-    """One block in a sample. All arrays have standardised columns."""
+    """One block in a sample. Its own arrays have standardised columns."""
 
-    name: str
+    given: Block  # as measured
     raw: np.ndarray  # on the scale given
     values: np.ndarray  # transformed, less what the covariates explain
-    columns: np.ndarray
     unadjusted: np.ndarray  # transformed only
     design: np.ndarray | None = None
-    is_category: bool = False  # its columns are the levels of one
-    given: tuple[Block, np.ndarray] | None = None  # the block, and these rows of it as measured
+
+    @property
+    def name(self) -> str:
+        """What the user calls it."""
+        return self.given.name
+
+    @property
+    def columns(self) -> np.ndarray:
+        """The labels of its columns."""
+        return self.given.columns
 
     @cached_property
     def _ranked(self) -> np.ndarray:
-        columns = self.unadjusted.round(10)
+        columns = self.unadjusted
         if self.design is not None:
             # Adjusting first would rank a column's many ties by the covariates alone.
+            level = columns.round(10)
             extreme = np.maximum(
-                *(np.mean(columns == end(columns, axis=0), 0) for end in (np.min, np.max))
+                *(np.mean(level == end(level, axis=0), 0) for end in (np.min, np.max))
             )
-            columns = np.where(extreme < 0.2, self.values.round(10), columns)
-        return normal_scores(columns)
+            columns = np.where(extreme < 0.2, self.values, columns)
+        return normal_quantiles(rounded_ranks(columns))
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -56,10 +70,10 @@ class ScaledBlock:
         """How far each normal score is from the middle."""
         return self._adjusted(np.abs(self._ranked).round(10))
 
-    def only(self, kept: np.ndarray) -> "ScaledBlock":
+    def only(self, at: np.ndarray) -> "ScaledBlock":
         """The columns at these positions."""
-        raw, values, plain = (each[:, kept] for each in (self.raw, self.values, self.unadjusted))
-        return replace(self, raw=raw, values=values, columns=self.columns[kept], unadjusted=plain)
+        raw, values, plain = (each[:, at] for each in (self.raw, self.values, self.unadjusted))
+        return ScaledBlock(self.given.only(at), raw, values, plain, self.design)
 
     def _adjusted(self, columns: np.ndarray) -> np.ndarray:
         columns = standardise(columns)
@@ -74,8 +88,9 @@ class Sample:
     """Some blocks on the rows that all of them have."""
 
     blocks: tuple[ScaledBlock, ...]
+    order: np.ndarray  # of the rows by their content
     design: np.ndarray | None = None  # an orthonormal basis of the covariates, less the constant
-    subjects: np.ndarray | None = None  # codes from 0, in order of appearance
+    subjects: np.ndarray | None = None  # codes from 0, as they appear in `order`
     dropped: tuple[Dropped, ...] = ()
     steps: tuple[Step, ...] = ()
     orders: Sequence[np.ndarray] = ()  # in which the user's tables had the rows
@@ -91,28 +106,53 @@ class Sample:
         """How many pairs of columns the first two blocks have."""
         return len(self.blocks[0].columns) * len(self.blocks[1].columns)
 
+    @property
+    def sorted_subjects(self) -> np.ndarray | None:
+        """The subjects of the rows in `order`."""
+        return None if self.subjects is None else self.subjects[self.order]
+
+    def some_rows(self, most: int) -> np.ndarray:
+        """At most so many rows at random, which are the same under every seed."""
+        return self.order[shuffled(self.n)[:most]]
+
+    def resamples(self, count: int, most: int, seed: int) -> np.ndarray:
+        """`count` sets of at most `most` rows."""
+        rng = np.random.default_rng(seed)
+        return self.order[resamples(self.n, self.sorted_subjects, count, most, rng)]
+
+    def column_keys(self, block: ScaledBlock) -> np.ndarray:
+        """A number for each column by which ties can be broken, whatever the columns' order."""
+        weights = np.empty(self.n)
+        weights[self.order] = np.sqrt(np.arange(self.n))
+        return np.asarray(np.abs(weights @ block.scores).round(8))
+
     def for_tests(self) -> "Sample":
         """The sample without what makes chance look like dependence: drift and wild rows."""
-        tables = values = [block.values for block in self.blocks]
-        order = drifting_order(tables, list(self.orders)) if self.subjects is None else None
-        steps = []
+        blocks, steps, order = self.blocks, self.steps, None
+        if self.subjects is None:
+            order = drifting_order([block.values for block in blocks], list(self.orders))
         if order is not None:
-            tables = [innovations(table, order) for table in tables]
-            steps.append(Step.of("drift"))
-        if (wild := wild_rows(tables)).any():
-            tables = [tamed(table, wild) for table in tables]
-            steps.append(Step.of("wild", rows=int(wild.sum())))
-        if tables is values:
+            blocks = tuple(_without_drift(block, order) for block in blocks)
+            steps += (Step.of("drift"),)
+        if (wild := wild_rows([block.values for block in blocks])).any():
+            blocks = tuple(_tamed(block, wild) for block in blocks)
+            steps += (Step.of("wild", rows=int(wild.sum())),)
+        if blocks is self.blocks:
             return self
-        blocks = tuple(
-            replace(
-                block,
-                values=table,
-                unadjusted=table if order is not None else tamed(block.unadjusted, wild),
-            )
-            for block, table in zip(self.blocks, tables, strict=True)
-        )
-        return replace(self, blocks=blocks, steps=(*self.steps, *steps), drifts=order is not None)
+        return replace(self, blocks=blocks, steps=steps, drifts=order is not None)
+
+
+@kept(most=1)
+def _without_drift(block: ScaledBlock, order: np.ndarray) -> ScaledBlock:
+    new = frozen(innovations(block.values, order))
+    return replace(block, values=new, unadjusted=new)
+
+
+@kept(most=1)
+def _tamed(block: ScaledBlock, wild: np.ndarray) -> ScaledBlock:
+    return replace(
+        block, values=tamed(block.values, wild), unadjusted=tamed(block.unadjusted, wild)
+    )
 
 
 @dataclass(frozen=True)
@@ -134,18 +174,22 @@ class Cleaned:
         transforms = (step for block in self.blocks.values() for step in block.steps)
         return [*self.study.notes, *filled, *transforms, *self.study.design_steps]
 
+    @cached_property
+    def _complete(self) -> dict[str, np.ndarray]:
+        covariates = self.study.covariates
+        return {name: complete_rows(b.raw, covariates) for name, b in self.blocks.items()}
+
     def usable_rows(self, names: Sequence[str]) -> np.ndarray:
         """Which rows these blocks and the covariates have."""
-        return complete_rows(*(self.blocks[name].raw for name in names), self.study.covariates)
+        return np.asarray(np.logical_and.reduce([self._complete[name] for name in names]))
 
     def dropped(self, names: Sequence[str]) -> list[Dropped]:
         """The rows and columns that these blocks, and the covariates, cannot use."""
-        dropped = list(self.study.lost_rows)
-        for block in filter(None, [*(self.blocks[n].raw for n in names), self.study.covariates]):
-            gappy = self.study.samples[~complete_rows(block)]
-            dropped += [Dropped(block.name, "row", str(label), "incomplete") for label in gappy]
-            dropped += block.dropped
-        return dropped
+        blocks = filter(None, [*(self.blocks[n].raw for n in names), self.study.covariates])
+        return [
+            *self.study.lost_rows,
+            *(x for block in blocks for x in _unusable(block, self.study)),
+        ]
 
     def sample(self, names: Sequence[str], as_measured: bool = False) -> Sample:
         """These blocks, on their rows. No other block has any bearing on it.
@@ -153,40 +197,37 @@ class Cleaned:
         With `as_measured`, rows with filled gaps are left out, unless they are the majority.
         """
         usable = self.usable_rows(names)
-        measured = usable & ~np.any([self.filled[name] for name in names], axis=0)
-        if as_measured and measured.sum() >= max(usable.sum() / 2, 2 * MIN_SAMPLES):
-            usable = measured
+        if as_measured:
+            measured = usable & ~np.any([self.filled[name] for name in names], axis=0)
+            if measured.sum() >= max(usable.sum() / 2, 2 * MIN_SAMPLES):
+                usable = measured
         require_samples(int(usable.sum()), MIN_SAMPLES, f"{' and '.join(names)} are complete in")
-        whole = [_varying(self.blocks[name], usable) for name in names]
-        rows = arrange(self.study, {b.raw.name: b.raw.values for b in whole}, usable, MIN_SAMPLES)
-        tables = [
-            (b.raw, rows.of(b.raw.values), None if b.values is b.raw.values else rows.of(b.values))
-            for b in whole
-        ]
-        covariates, design = rows.covariates, None
-        counts = [block for block in whole if block.depth is not None]
+        parts = [_on_rows(self.blocks[name], usable) for name in names]
+        rows = arrange(self.study, {b.raw.name: b.raw.values for b in parts}, usable, MIN_SAMPLES)
+        if rows.groups is None:
+            rows, order = rows.unsorted()
+        else:
+            among_usable = replace(rows, taken=rows.taken.argsort().argsort())
+            parts = [part.mapped(among_usable.of) for part in parts]
+            order = np.arange(len(parts[0].values))
+        counts = [part for part in parts if part.depth is not None]
         # A lone table of whole numbers that are no abundances may well be scores or days.
         counts = [
             b for b in counts if len(counts) > 1 or any(s.kind == "log-ratios" for s in b.steps)
         ]
-        steps = (*rows.steps, *(Step.of("depth", table=block.raw.name) for block in counts))
-        if depths := [rows.of(np.c_[block.depth]) for block in counts]:
+        covariates, design = rows.covariates, None
+        if depths := [np.c_[part.depth] for part in counts]:
             depth = Covariates(np.log1p(np.hstack(depths)), np.ones(len(depths), bool))
             covariates = depth if covariates is None else covariates + depth
         if covariates is not None:
             spare = MIN_SAMPLES - len(depths)
-            design = covariate_basis(
-                covariates, [raw if v is None else v for _, raw, v in tables], spare
-            )
-        blocks, kept = zip(*(scale_block(*table, design) for table in tables), strict=True)
-        dropped = [
-            *self.dropped(names),
-            *rows.dropped,
-            *(x for block in kept for x in block.dropped),
-        ]
-        return Sample(
-            blocks, design, rows.subjects, tuple(dict.fromkeys(dropped)), steps, rows.orders
-        )
+            design = covariate_basis(covariates, [part.values for part in parts], spare)
+        blocks = tuple(scale_block(part, design) for part in parts)
+        dropped = [*self.dropped(names), *rows.dropped]
+        dropped += [x for block in blocks for x in block.given.dropped]
+        steps = (*rows.steps, *(Step.of("depth", table=part.raw.name) for part in counts))
+        once = tuple(dict.fromkeys(dropped))
+        return Sample(blocks, order, design, rows.subjects, once, steps, rows.orders)
 
 
 def clean(study: Study, transforms: Mapping[str, str], prevalence: float) -> Cleaned:
@@ -198,33 +239,35 @@ def clean(study: Study, transforms: Mapping[str, str], prevalence: float) -> Cle
     return Cleaned(study, blocks, filled)
 
 
-def _varying(block: Transformed, usable: np.ndarray) -> Transformed:
-    """A block less the columns that are constant or duplicate on these rows."""
-    if usable.all():
-        return block
-    there = require_columns(block.raw.rows(usable))
-    kept = set(there.columns)
-    columns = np.array([label in kept for label in block.raw.columns])
-    raw = replace(there, values=block.raw.values[:, columns])
-    return replace(block, raw=raw, values=block.values[:, columns])
+def _unusable(block: Block, study: Study) -> list[Dropped]:
+    gappy = () if (whole := complete_rows(block)).all() else study.samples[~whole]
+    return [*(Dropped(block.name, "row", str(x), "incomplete") for x in gappy), *block.dropped]
 
 
-def scale_block(
-    block: Block, raw: np.ndarray, transformed: np.ndarray | None, design: np.ndarray | None = None
-) -> tuple[ScaledBlock, Block]:
-    """Some rows of a block, scaled; and the block less the columns that covariates determine."""
-    measured, raw = raw, standardise(raw)
-    plain = values = raw if transformed is None else standardise(transformed)
+@kept()
+def _on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
+    """A block on these rows, less the columns that are constant or duplicate there."""
+    if not usable.all():
+        there = require_columns(block.raw.rows(usable))
+        labels = set(there.columns)
+        columns = np.array([label in labels for label in block.raw.columns])
+        raw = replace(there, values=block.raw.values[:, columns])
+        block = replace(block, raw=raw, values=block.values[:, columns])
+    return block.mapped(lambda values: frozen(values.compress(usable, axis=0)))
+
+
+@kept()
+def scale_block(block: Transformed, design: np.ndarray | None = None) -> ScaledBlock:
+    """A block without gaps, scaled, less the columns that the covariates determine."""
+    given, raw = block.raw, standardised(block.raw.values)
+    plain = values = raw if block.values is given.values else standardised(block.values)
     if design is not None:
         values = residuals(plain, design)
         gone = values.var(axis=0) < 1e-9
-        block = require_columns(block.without(gone, "determined by the covariates"))
-        raw, plain, values = raw[:, ~gone], plain[:, ~gone], standardise(values[:, ~gone])
-        measured = measured[:, ~gone]
+        given = require_columns(given.without(gone, "determined by the covariates"))
+        raw, plain, values = raw[:, ~gone], plain[:, ~gone], frozen(standardise(values[:, ~gone]))
         # Adjusting would blur the shape of a column that the covariates hardly touch.
         left = residuals(raw, design)
         touched = left.var(axis=0) < 0.9 * (1 - design.shape[1] / len(raw))
         raw = np.where(touched, standardise(left), raw)
-    is_category = len(set(block.sources)) == 1 and block.kinds[0] == "level"
-    scaled = raw, values, block.columns, plain, design, is_category
-    return ScaledBlock(block.name, *scaled, given=(block, measured)), block
+    return ScaledBlock(given, raw, values, plain, design)

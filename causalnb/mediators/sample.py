@@ -58,7 +58,7 @@ def sample_of(study: Study, transforms: Mapping[str, str], prevalence: float) ->
     x, y = (on_rows(transform(b, _how(b, transforms[b.name]), prevalence), usable) for b in ends)
     check_cancelled()
     tables = {b.raw.name: _sketch(b.values) for b in (x, *blocks, y)}
-    rows = arrange(study, tables, usable, MIN_SAMPLES)
+    rows = arrange(study, {name: t[usable] for name, t in tables.items()}, usable, MIN_SAMPLES)
     tables = {name: rows.of(values) for name, values in tables.items()}
     exposure, outcome = rows.of(x.values), rows.of(y.values)
     classes = [_classes(b.raw, values) for b, values in ((x, exposure), (y, outcome))]

@@ -20,10 +20,10 @@ from causalnb.statistics.bins import normal_scores
 from causalnb.statistics.components import orthonormal
 from causalnb.statistics.depth import normalised, sequencing_depth
 from causalnb.statistics.gaps import complete_rows
-from causalnb.statistics.replicates import tamed, wild_rows
 from causalnb.statistics.resampling import renumbered
 from causalnb.statistics.rows import arrange
 from causalnb.statistics.serial import effective_samples, innovations
+from causalnb.statistics.wild import tamed, wild_rows
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.gather import PERTURBED, Gathered, gather, reading_of
 from causalnb.tables.knowledge import Constraints, Knowledge, as_knowledge, constraints
@@ -193,7 +193,7 @@ def prepare_genes(
     if not (block.kinds == "level").any() and (depth := sequencing_depth(values)) is not None:
         values = normalised(values, depth)
         notes.append(Step.of("normalised", table=NAME))
-    rows = arrange(study, {NAME: values}, whole, MIN_SAMPLES, treated)
+    rows = arrange(study, {NAME: values[whole]}, whole, MIN_SAMPLES, treated)
     block = merge_levels(informative(replace(block, values=rows.of(values))))
     notes += rows.steps
     firsts, row = np.unique(

@@ -12,11 +12,12 @@ import numpy as np
 from scipy.special import chdtri
 
 from causalnb.errors import InputError
+from causalnb.runtime.keeping import kept
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.bins import normal_scores
 from causalnb.statistics.components import leading, orthonormal
 from causalnb.statistics.tails import correlation_tail
-from causalnb.tables.order import filled_scores, standardise
+from causalnb.tables.order import canonical_rows, filled_scores, standardise
 
 MAX_TERMS = 200
 _ROWS_PER_TERM = 8
@@ -72,11 +73,23 @@ def covariate_basis(covariates: Covariates, tables: list[np.ndarray], spare: int
     room = min(rows // 2, rows - spare) - basis.shape[1]
     if room < 1:
         return basis
-    search = _Search(plain, covariates.numeric, basis)
-    chosen = sorted((search.terms_for(table) for table in tables), key=lambda t: t.shape[1])
-    for extra in chosen:
-        terms, room = np.hstack([terms, extra[:, : max(room, 0)]]), room - extra.shape[1]
-    return orthonormal(terms)
+    needed = [_terms_for(table, plain, covariates.numeric, basis) for table in tables]
+    extra = np.hstack(sorted(needed, key=lambda each: each.shape[1]))[:, :room]
+    return orthonormal(np.hstack([terms, extra])) if extra.size else basis
+
+
+@kept()
+def _terms_for(
+    table: np.ndarray, plain: np.ndarray, numeric: np.ndarray, basis: np.ndarray
+) -> np.ndarray:
+    """The terms beyond `basis` that this table needs, for its means and then for its spread."""
+    step = -(-len(table) // _MOST_ROWS)
+    some = canonical_rows(table, plain)[::step] if step > 1 else np.arange(len(table))
+    search = _Search(plain, numeric, basis, some)
+    scores = filled_scores(normal_scores(table[some].round(10)))
+    terms = search.select(leading(scores, _TARGETS), plain[:, :0])
+    left = residuals(scores, orthonormal(np.c_[basis[some], terms[some]]))
+    return search.select(standardise(np.abs(left).mean(axis=1, keepdims=True)), terms)
 
 
 def confounding_basis(covariates: Covariates, tables: list[np.ndarray], spare: int) -> np.ndarray:
@@ -121,10 +134,12 @@ class _Shapes:
 
 
 class _Search:
-    """Forward selection of terms, on at most _MOST_ROWS rows."""
+    """Forward selection of terms, by `some` of the rows."""
 
-    def __init__(self, plain: np.ndarray, numeric: np.ndarray, basis: np.ndarray) -> None:
-        self._some = some = np.arange(len(plain))[:: -(-len(plain) // _MOST_ROWS)]
+    def __init__(
+        self, plain: np.ndarray, numeric: np.ndarray, basis: np.ndarray, some: np.ndarray
+    ) -> None:
+        self._some = some
         self._factors, self._basis = plain[:, :_MOST_FACTORS], orthonormal(basis[some])
         numbers = plain[:, numeric].round(10).T[:_MOST_FACTORS]
         most = _CANDIDATE_CELLS // (2 * len(some) * max(1, len(numbers)))
@@ -136,14 +151,8 @@ class _Search:
             if len(values := np.unique(column)) <= min(len(some) / 3, 2 * _MOST_CHOSEN)
         ]
 
-    def terms_for(self, table: np.ndarray) -> np.ndarray:
-        """The terms that this table needs, for its means and then for its spread."""
-        scores = filled_scores(normal_scores(table[self._some].round(10)))
-        terms = self._select(leading(scores, _TARGETS), self._factors[:, :0])
-        left = residuals(scores, orthonormal(np.c_[self._basis, terms[self._some]]))
-        return self._select(standardise(np.abs(left).mean(axis=1, keepdims=True)), terms)
-
-    def _select(self, targets: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    def select(self, targets: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """These terms, and those that the targets need besides."""
         while terms.shape[1] < _MOST_CHOSEN:
             check_cancelled()
             basis = orthonormal(np.c_[self._basis, terms[self._some]])

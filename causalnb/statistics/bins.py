@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalnb.options import Option
+from causalnb.runtime.keeping import kept
 from causalnb.runtime.tasks import spans
 
 BINNING = Option(
@@ -46,39 +47,52 @@ def ranks(values: NDArray) -> NDArray[np.float64]:
     for start, stop in spans(len(columns), _CELLS_AT_ONCE // max(1, len(values))):
         part = np.ascontiguousarray(columns[start:stop], dtype=np.float64)
         order, opens = _runs(part)
-        closes = np.roll(opens, -1, axis=1)
-        last = part.shape[1] - _run_starts(closes[:, ::-1])[:, ::-1]
-        np.put_along_axis(ranked[start:stop], order, (_run_starts(opens) + 1 + last) / 2, axis=1)
+        places: NDArray = np.arange(1.0, part.shape[1] + 1)
+        if not opens.all():
+            starts = np.flatnonzero(opens)
+            lengths = np.diff(starts, append=opens.size)
+            places = np.repeat(starts % len(places) + (lengths + 1) / 2, lengths)
+            places = places.reshape(part.shape)
+        ranked[start:stop].ravel()[order] = places
     ranked[np.isnan(columns)] = np.nan
     return ranked.T.reshape(values.shape)
 
 
+@kept()
+def rounded_ranks(scores: NDArray) -> NDArray[np.float64]:
+    """The ranks of standardised columns, in which values tie that differ only by rounding."""
+    return ranks(scores.round(10))
+
+
 def normal_scores(values: NDArray) -> NDArray[np.float64]:
     """Each column's ranks as quantiles of the standard normal distribution."""
+    return normal_quantiles(ranks(values))
+
+
+def normal_quantiles(ranked: NDArray) -> NDArray[np.float64]:
+    """`normal_scores`, from the ranks."""
     from scipy.special import ndtri
 
-    scores = ranks(values)
-    scores /= (~np.isnan(values)).sum(axis=0) + 1
-    return ndtri(scores, out=scores)
+    if (gaps := np.isnan(ranked)).any():
+        return ndtri(ranked / (len(ranked) + 1 - gaps.sum(axis=0)))
+    halves = 2 * len(ranked) + 2
+    return ndtri(np.arange(halves) / halves)[(2 * ranked).astype(np.intp)]
 
 
 def _runs(rows: NDArray) -> tuple[NDArray, NDArray]:
-    """The order that sorts each row (NaN last), and where runs of equal values open in it."""
-    order = np.argsort(rows, axis=1)
-    ordered = np.take_along_axis(rows, order, axis=1)
+    """The flat positions that sort each row (NaN last), and where runs of equal values open."""
+    order = rows.argsort(axis=1)
+    order += np.arange(len(rows))[:, None] * rows.shape[1]
+    ordered = rows.take(order)
     opens = np.ones(rows.shape, bool)
-    opens[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=opens[:, 1:])
     return order, opens
-
-
-def _run_starts(opens: NDArray) -> NDArray:
-    return np.maximum.accumulate(opens * np.arange(opens.shape[1]), axis=1)
 
 
 def _equal_frequency(rows: NDArray, bins: int) -> NDArray:
     order, opens = _runs(rows)
     present = np.maximum((~np.isnan(rows)).sum(axis=1, keepdims=True), 1)
-    smaller = _run_starts(opens)
+    smaller = np.maximum.accumulate(opens * np.arange(rows.shape[1]), axis=1)
     codes = smaller * bins // present
     if not opens.all() or (present <= bins).any():
         level = np.cumsum(opens, axis=1) - 1
@@ -86,8 +100,8 @@ def _equal_frequency(rows: NDArray, bins: int) -> NDArray:
         # A large tie at the maximum would otherwise swallow the whole column.
         swallowed = np.take_along_axis(codes, present - 1, axis=1) == 0
         codes = np.where(top < bins, level, np.where(swallowed, level == top, codes))
-    unsorted = np.empty_like(codes)
-    np.put_along_axis(unsorted, order, codes, axis=1)
+    unsorted = np.empty(codes.shape, codes.dtype)
+    unsorted.ravel()[order] = codes
     return unsorted
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import spans
 from causalnb.statistics.bins import normal_scores
+from causalnb.statistics.resampling import shuffled
 from causalnb.tables.encode import Block, informative
 from causalnb.tables.order import canonical_rows, filled_scores
 
@@ -33,8 +34,7 @@ def without_gaps(block: Block) -> tuple[Block, np.ndarray]:
     values[usable], filled[usable] = block.values[usable], gaps[usable].any(axis=1)
     block = informative(replace(block, values=values))
     if filled.any() and block.values.size:
-        rows = usable[canonical_rows(block.values[usable])]
-        rows = np.random.default_rng(0).permutation(rows)
+        rows = usable[canonical_rows(block.values[usable])][shuffled(len(usable))]
         block.values[rows] = hot_deck(block.values[rows], block.sources)
     return block, filled
 

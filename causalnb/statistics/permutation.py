@@ -5,7 +5,7 @@ over permutations is zero, and its variance and skew have closed forms, to which
 fitted (as in Kazi-Aoual et al. 1995). That gives small p-values quickly, and needs no seed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import perm
 
@@ -13,42 +13,50 @@ import numpy as np
 
 from causalnb.statistics.tails import SMALLEST_P, skewed_tail
 
+Pairs = Collection[tuple[int, int]]
+
 
 @dataclass(frozen=True)
 class Centred:
-    """A stack of U-centred n × n matrices, and the sums that their permutations depend on."""
+    """A U-centred n × n matrix A, and the sums that its permutations depend on."""
 
-    matrices: np.ndarray
-    squares: np.ndarray  # sum of A[i, j] ** 2
-    cubes: np.ndarray  # sum of A[i, j] ** 3
-    triangles: np.ndarray  # sum of A[i, j] A[j, k] A[k, i]
+    parts: tuple[np.ndarray, ...]  # off the diagonal, A is their product
+    squares: float  # sum of A[i, j] ** 2
+    cubes: float  # sum of A[i, j] ** 3
+    triangles: float  # sum of A[i, j] A[j, k] A[k, i]
 
     @classmethod
-    def of(cls, factors: Sequence[np.ndarray]) -> "Centred":
-        """The inner products of each factor's rows, with zero diagonal and zero row sums."""
-        n = len(factors[0])
-        matrices, sums = np.empty((len(factors), n, n)), np.empty((3, len(factors)))
-        for k, (factor, matrix) in enumerate(zip(factors, matrices, strict=True)):
-            own = np.vecdot(factor, factor)
-            shift = factor @ factor.sum(axis=0) - own
-            shift = (shift - shift.sum() / (2 * n - 2)) / (n - 2)
-            np.matmul(factor, factor.T, out=matrix)
-            matrix -= shift[:, None]
-            matrix -= shift
-            np.fill_diagonal(matrix, 0)
-            squared, through = matrix * matrix, matrix @ factor
-            rows = squared.sum(axis=1)
-            # Zero row sums cancel the shifts, so the triangles need no product of n × n matrices.
-            triangles = np.vdot(through, through) - rows @ (own - 2 * shift)
-            sums[:, k] = rows.sum(), np.vdot(squared, matrix), triangles
-        return cls(matrices, *sums)
+    def of(cls, factor: np.ndarray) -> "Centred":
+        """The inner products of the factor's rows, with zero diagonal and zero row sums."""
+        (n, width), own = factor.shape, np.vecdot(factor, factor)
+        shift = factor @ (np.ones(n) @ factor) - own
+        shift = (shift - shift.sum() / (2 * n - 2)) / (n - 2)
+        left, right = np.empty((2, width + 2, n))
+        left[:-2], left[-2], left[-1] = factor.T, shift, -1
+        right[:-2], right[-2], right[-1] = factor.T, -1, shift
+        matrix = _off_diagonal(left.T @ right)
+        squared = matrix * matrix
+        rows, cubes = squared @ np.ones(n), np.vdot(squared, matrix)
+        if 2 * width > n:
+            return cls((matrix,), rows.sum(), cubes, np.vdot(matrix @ matrix, matrix))
+        # Zero row sums cancel the shifts, so the triangles need no product of n × n matrices.
+        diagonal = own - 2 * shift
+        through = (factor.T @ left.T) @ right - diagonal * right[:-2]
+        return cls((left.T, right), rows.sum(), cubes, np.vdot(through, through) - rows @ diagonal)
+
+    def matrix(self) -> np.ndarray:
+        """A itself, which is quicker to multiply out than to fetch from memory."""
+        return self.parts[0] if len(self.parts) == 1 else _off_diagonal(np.matmul(*self.parts))
 
 
-def permutation_moments(a: Centred, b: Centred, pairs: np.ndarray) -> np.ndarray:
-    """For each (matrix of a, matrix of b): the variance and third moment of the statistic."""
-    i, j = pairs.T
-    n = a.matrices.shape[1]
-    c, t, d, u = a.cubes[i], a.triangles[i], b.cubes[j], b.triangles[j]
+def _off_diagonal(matrix: np.ndarray) -> np.ndarray:
+    matrix.ravel()[:: len(matrix) + 1] = 0
+    return matrix
+
+
+def permutation_moments(a: Centred, b: Centred) -> tuple[float, float]:
+    """The variance and the third moment of the statistic."""
+    n, c, t, d, u = len(a.parts[0]), a.cubes, a.triangles, b.cubes, b.triangles
     # One term for each way in which three pairs of indices can overlap.
     third = (
         4 * c * d / perm(n, 2)
@@ -57,41 +65,54 @@ def permutation_moments(a: Centred, b: Centred, pairs: np.ndarray) -> np.ndarray
         + 48 * (t - 2 * c) * (u - 2 * d) / perm(n, 5)
         + 64 * (2 * c - t) * (2 * d - u) / perm(n, 6)
     )
-    return np.array([2 * a.squares[i] * b.squares[j] / (n * (n - 3)), third])
+    return 2 * a.squares * b.squares / (n * (n - 3)), third
 
 
 def unit_products(
-    a: Centred, b: Centred, pairs: np.ndarray, starts: np.ndarray | None
-) -> np.ndarray:
-    """What each two rows, or each two subjects whose rows begin at `starts`, add to a statistic.
+    a: Sequence[Centred], b: Sequence[Centred], pairs: Pairs, starts: np.ndarray | None
+) -> Iterator[np.ndarray]:
+    """For each (matrix of a, matrix of b): what each two rows add to the statistic.
 
-    Pairs of rows from one subject are left out, so repeated measures are no evidence.
+    With subjects, whose rows begin at `starts`, it is what each two of those add. Pairs of rows
+    from one subject are left out, so repeated measures are no evidence.
     """
+    x, y = ([each.matrix() for each in side] for side in (a, b))
     if starts is None:
-        products = np.empty((len(pairs), *a.matrices.shape[1:]))
-        for product, (i, j) in zip(products, pairs, strict=True):
-            np.multiply(a.matrices[i], b.matrices[j], out=product)
-        return products
-    sizes = np.diff(starts, append=a.matrices.shape[1])
+        return (x[i] * y[j] for i, j in pairs)
+    sizes = np.diff(starts, append=len(x[0]))
     subject = np.repeat(np.arange(len(starts)), sizes)
     weights = (subject[:, None] != subject) / np.sqrt(np.outer(sizes[subject], sizes[subject]))
-
-    def between(matrices: np.ndarray) -> np.ndarray:
-        means = np.sum(matrices * weights, axis=(1, 2), keepdims=True) / weights.sum()
-        return np.asarray(matrices - means)
-
-    products = (between(a.matrices) * weights)[pairs[:, 0]] * between(b.matrices)[pairs[:, 1]]
-    return np.add.reduceat(np.add.reduceat(products, starts, axis=1), starts, axis=2)
+    x, y = ([m - np.vdot(m, weights) / weights.sum() for m in side] for side in (x, y))
+    by_rows = (np.add.reduceat(x[i] * y[j] * weights, starts) for i, j in pairs)
+    return (np.add.reduceat(each, starts, axis=1) for each in by_rows)
 
 
-def sign_flip_moments(k: np.ndarray) -> np.ndarray:
-    """Statistics, variances and third moments under flips of subjects, from `unit_products`."""
-    return np.array([np.sum(term, axis=(1, 2)) for term in (k, 2 * k * k, 8 * (k @ k) * k)])
+def sign_flip_moments(products: np.ndarray) -> tuple[float, float]:
+    """The variance and the third moment under flips of subjects, from `unit_products`."""
+    return 2 * np.vdot(products, products), 8 * np.vdot(products @ products, products)
+
+
+def null_moments(
+    a: Sequence[Centred],
+    b: Sequence[Centred],
+    pairs: Pairs,
+    adjusted: bool,
+    starts: np.ndarray | None,
+) -> Iterator[tuple[np.ndarray, float, float]]:
+    """The `unit_products` of each pair, with their moments under the null that suits the design."""
+    for (i, j), products in zip(pairs, unit_products(a, b, pairs, starts), strict=True):
+        if starts is not None:
+            yield products, *sign_flip_moments(products)
+            continue
+        variance, third = permutation_moments(a[i], b[j])
+        # Covariates can change the spread of both blocks, which permuting would hide.
+        ratio = max(2 * np.vdot(products, products) / (variance + 1e-30), 1) if adjusted else 1
+        yield products, variance * ratio, third * ratio**1.5
 
 
 def upper_tail(moments: np.ndarray) -> np.ndarray:
     """The p-value of each statistic, from Pearson's type III curve with these moments."""
     statistic, variance, third = moments
     spread = np.sqrt(variance + 1e-30)
-    tail = skewed_tail(statistic / spread, np.clip(third / spread**3, 0.05, 50))
+    tail = skewed_tail(statistic / spread, np.minimum(np.maximum(third / spread**3, 0.05), 50))
     return np.asarray(np.where(variance > 1e-18, np.maximum(tail, SMALLEST_P), 1.0))

@@ -1,8 +1,18 @@
 """The resamples behind every `stability`."""
 
+from functools import lru_cache
+
 import numpy as np
 
+from causalnb.runtime.keeping import frozen
+
 SHARE = 0.85
+
+
+@lru_cache(maxsize=4)
+def shuffled(n: int) -> np.ndarray:
+    """The numbers below `n`, in an order that is random but the same under every seed."""
+    return frozen(np.random.default_rng(0).permutation(n))
 
 
 def resamples(
@@ -14,11 +24,14 @@ def resamples(
     """
     units = np.arange(n) if subjects is None else subjects
     size = units.max() + 1
-    place, shuffled = rng.permutation(size)[units], rng.permutation(n)
-    shifts = np.arange(count) * size // count
-    kept = [shuffled[(place[shuffled] + shift) % size < round(SHARE * size)] for shift in shifts]
-    length = min(most, *map(len, kept))
-    return np.array([np.roll(rows, -turn * length)[:length] for turn, rows in enumerate(kept)])
+    place, rows = rng.permutation(size)[units], rng.permutation(n)
+    turns = np.arange(count)[:, None]
+    inside = (place[rows] + turns * size // count) % size < round(SHARE * size)
+    sizes = inside.sum(axis=1, keepdims=True)
+    length = min(most, sizes.min())
+    # Where the sets are cut short, each starts at another row.
+    chosen = (np.arange(length) + turns * length) % sizes + sizes.cumsum(axis=0) - sizes
+    return rows[inside.nonzero()[1][chosen]]
 
 
 def renumbered(subjects: np.ndarray) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """A study's rows as statistics needs them: in an order of their own, and each counted once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,19 @@ class Rows:
         some = values[self.taken]
         return some if self.groups is None else averaged(some, self.groups)
 
+    def unsorted(self) -> tuple["Rows", np.ndarray]:
+        """Rows that were not averaged, back in the study's order; and the order to sort them."""
+        back = self.taken.argsort()
+        order = back.argsort()
+        rows = replace(
+            self,
+            taken=self.taken[back],
+            subjects=None if self.subjects is None else self.subjects[back],
+            orders=[order[each] for each in self.orders],
+            covariates=self.covariates and self.covariates.rows(back),
+        )
+        return rows, order
+
 
 def arrange(
     study: Study,
@@ -41,23 +54,25 @@ def arrange(
     minimum: int,
     treatments: np.ndarray | None = None,
 ) -> Rows:
-    """The `usable` rows of these tables of the study. Without subjects, replicates are sought
-    among the rows of one treatment: repeats are averaged, and alike rows count as one subject's."""
+    """The `usable` rows of the study, of which these `tables` hold the values.
+
+    Without subjects, replicates are sought among the rows of one treatment: repeats are averaged,
+    and alike rows count as one subject's.
+    """
     taken = np.flatnonzero(usable)
-    known = None if study.covariates is None else study.covariates.rows(usable)
-    parts = [values[usable] for values in tables.values()]
+    known = study.covariates and study.covariates.rows(usable)
+    parts = list(tables.values())
     taken = taken[order := canonical_rows(*parts)]
     covariates = None
     if known is not None and len(known.columns):
         covariates = Covariates(known.values[order], known.kinds == "number")
-    ordered = [part[order] for part in parts]
-    groups = _replicates(ordered, covariates, minimum) if study.subjects is None else None
+    groups = _replicates(parts, order, covariates, minimum) if study.subjects is None else None
     if groups is not None and treatments is not None:
         groups = np.where(treatments[taken] == treatments[taken[groups]], groups, range(len(taken)))
     kept = np.ones(len(taken), bool) if groups is None else groups == np.arange(len(taken))
     require_samples(int(kept.sum()), minimum, "without repeated rows there are")
     subjects, steps = None if study.subjects is None else renumbered(study.subjects[taken]), []
-    if groups is not None and _are_only_alike(ordered, groups):
+    if groups is not None and _are_only_alike([part[order] for part in parts], groups):
         steps.append(Step.of("alike", rows=len(taken), groups=int(kept.sum())))
         subjects = renumbered(groups)
         groups, kept = None, np.ones_like(kept)
@@ -68,7 +83,7 @@ def arrange(
             f"subjects= has only {count} subjects; at least {MIN_SUBJECTS} are needed; "
             "pass a few sites or batches as covariates="
         )
-    table, repeats = min(tables), study.samples[taken[~kept]]
+    table, repeats = min(tables), () if groups is None else study.samples[taken[~kept]]
     return Rows(
         taken,
         groups,
@@ -91,11 +106,13 @@ def _are_only_alike(tables: list[np.ndarray], groups: np.ndarray) -> bool:
 
 
 def _replicates(
-    tables: list[np.ndarray], covariates: Covariates | None, minimum: int
+    tables: list[np.ndarray], order: np.ndarray, covariates: Covariates | None, minimum: int
 ) -> np.ndarray | None:
     """Groups of replicates. Rows that a covariate or a few treatments make alike are none."""
-    groups = replicate_groups(tables)
-    if groups is not None and covariates is not None:
+    if (groups := replicate_groups(tables, order)) is None:
+        return None
+    tables = [table[order] for table in tables]
+    if covariates is not None:
         basis = covariate_basis(covariates, tables, minimum)
         groups = replicate_groups([residuals(standardise_present(t), basis) for t in tables])
     if groups is not None and len(np.unique(groups)) < minimum:

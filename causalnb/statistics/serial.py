@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from causalnb.runtime.keeping import kept
 from causalnb.statistics.adjusting import residuals
 from causalnb.statistics.components import leading, orthonormal
 from causalnb.tables.order import filled_scores, standardise
@@ -18,10 +19,10 @@ def drifting_order(tables: list[np.ndarray], orders: list[np.ndarray]) -> np.nda
     A file that is only sorted by one table is no such case: once that table is held fixed, the
     others do not follow the order.
     """
-    main = [orthonormal(leading(table, 3 * _COMPONENTS)) for table in tables]
+    main = [_main(table) for table in tables]
     for order in orders:
         some = order[:_MOST_ROWS]
-        following = [at for at, each in enumerate(main) if _follows(each[some]) > _CLEAR]
+        following = [at for at, table in enumerate(tables) if _follows_clearly(table, some)]
         drifting = [
             at
             for at in following
@@ -36,6 +37,16 @@ def drifting_order(tables: list[np.ndarray], orders: list[np.ndarray]) -> np.nda
     return None
 
 
+@kept()
+def _main(table: np.ndarray) -> np.ndarray:
+    return orthonormal(leading(table, 3 * _COMPONENTS))
+
+
+@kept(most=8)
+def _follows_clearly(table: np.ndarray, order: np.ndarray) -> bool:
+    return _follows(_main(table)[order]) > _CLEAR
+
+
 def _follows(components: np.ndarray, given: np.ndarray | None = None) -> float:
     """By how many standard errors neighbouring rows are alike, beyond what `given` explains."""
     rows, left = len(components), standardise(components[:, :_COMPONENTS])
@@ -44,9 +55,7 @@ def _follows(components: np.ndarray, given: np.ndarray | None = None) -> float:
         curves = np.tanh(main[:, : min(3, rows // 50)]) if not _is_groups(given) else main[:, :0]
         left = residuals(left, orthonormal(np.c_[main, curves, curves**2, curves**3, curves**4]))
     lag = np.vecdot(left[1:].T, left[:-1].T) / (np.vecdot(left.T, left.T) + 1e-6 * rows)
-    return float(
-        np.sqrt(rows) * np.max(np.cumsum(lag) / np.sqrt(np.arange(len(lag)) + 1), initial=0)
-    )
+    return float(rows**0.5 * (lag.cumsum() / np.sqrt(np.arange(1, len(lag) + 1))).max(initial=0))
 
 
 def _sorts(table: np.ndarray) -> bool:

@@ -24,4 +24,4 @@ def correlation_tail(
 
 def combine(p_values: np.ndarray, weights: np.ndarray) -> Any:
     """One p-value from those along the last axis, which may be dependent: their harmonic mean."""
-    return weights.sum() / np.sum(weights / p_values, axis=-1)
+    return weights.sum() / (weights / p_values).sum(axis=-1)

@@ -3,6 +3,7 @@
 Counts apart, the automatic choice looks only at what a change of units leaves alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,6 +47,13 @@ class Transformed:
     values: np.ndarray
     steps: tuple[Step, ...] = ()
     depth: np.ndarray | None = None  # of each row, in a table of reads
+
+    def mapped(self, rows_of: Callable[[np.ndarray], np.ndarray]) -> "Transformed":
+        """The same with a function applied that chooses or averages the rows of a table."""
+        raw = replace(self.raw, values=rows_of(self.raw.values))
+        values = raw.values if self.values is self.raw.values else rows_of(self.values)
+        depth = None if self.depth is None else rows_of(self.depth[:, None])[:, 0]
+        return Transformed(raw, values, self.steps, depth)
 
 
 def transform(block: Block, how: str = "auto", prevalence: float = 0.1) -> Transformed:

@@ -63,9 +63,12 @@ class Block:
         why = np.broadcast_to(np.asarray(reasons, dtype=object), unwanted.shape)[unwanted]
         pairs = zip(self.columns[unwanted], why, strict=True)
         gone = tuple(Dropped(self.name, "column", str(label), text) for label, text in pairs)
-        keep = ~unwanted
-        kept = self.values[:, keep], self.columns[keep], self.sources[keep], self.kinds[keep]
-        return Block(self.name, *kept, self.dropped + gone, self.levels)
+        return replace(self.only(~unwanted), dropped=self.dropped + gone)
+
+    def only(self, which: np.ndarray) -> "Block":
+        """Some of its columns."""
+        kept = self.values[:, which], self.columns[which], self.sources[which], self.kinds[which]
+        return Block(self.name, *kept, self.dropped, self.levels)
 
     def rows(self, which: np.ndarray) -> "Block":
         """This block on some rows, less the columns that are constant or duplicate there."""

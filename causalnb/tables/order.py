@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from causalnb.runtime.keeping import frozen, kept
+
+_TINY = np.finfo(float).tiny
+
 
 def standardise(values: np.ndarray) -> np.ndarray:
     """Columns with mean 0 and variance 1. A constant column becomes 0."""
     centred = values - values[:1]  # exact for a huge offset, which the mean is not
-    centred /= np.maximum(np.abs(centred).max(axis=0, initial=0), np.finfo(float).tiny)
-    centred -= centred.mean(axis=0)
+    centred /= np.maximum.reduce(np.abs(centred), initial=_TINY)
+    centred -= np.add.reduce(centred) / len(centred)
     spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    centred /= np.where(spread > 0, spread, 1)
+    centred /= np.maximum(spread, _TINY)
     return centred
 
 
@@ -24,6 +28,12 @@ def standardise_present(values: np.ndarray) -> np.ndarray:
     return np.where(gaps, np.nan, scores * np.sqrt(present / len(values)))
 
 
+@kept()
+def standardised(values: np.ndarray) -> np.ndarray:
+    """`standardise_present`, read-only, for all who need it of one table."""
+    return frozen(standardise_present(values))
+
+
 def filled_scores(values: np.ndarray) -> np.ndarray:
     """Standardised columns whose gaps are at the mean."""
     return np.nan_to_num(standardise_present(values))
@@ -35,16 +45,18 @@ def canonical_rows(*tables: np.ndarray) -> np.ndarray:
     The order of rows, columns and tables, the units and signs of columns and the spelling of
     levels do not change which row comes where. Rows that nothing tells apart keep their order.
     """
-    scaled = [standardise(_filled(table)) for table in tables]
-    size = sum(np.sqrt(1 + z * z).sum(axis=1) for z in scaled)
-    key = standardise(np.asarray(size)[:, None].round(9))[:, 0]
+    scaled, sizes = zip(*map(_with_sizes, tables), strict=True)
+    key = standardise(np.asarray(sum(sizes))[:, None].round(9))[:, 0]
     # Weighting each column by how it goes with the key separates rows of equal size.
     for _ in range(2):
         bent = np.tanh(key + 0.5)
-        key = key + sum(z @ (bent @ z) / (len(z) * np.sqrt(z.shape[1])) for z in scaled)
+        key = key + sum(z @ (bent @ z) / (len(z) * z.shape[1] ** 0.5) for z in scaled)
     return np.argsort(key.round(11), kind="stable")
 
 
-def _filled(table: np.ndarray) -> np.ndarray:
+@kept()
+def _with_sizes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A table standardised with its gaps at the mean, and how far out each row lies."""
     gaps = np.isnan(table)
-    return np.where(gaps, np.nanmean(table, axis=0), table) if gaps.any() else table
+    z = standardised(np.where(gaps, np.nanmean(table, axis=0), table) if gaps.any() else table)
+    return z, np.sqrt(1 + z * z).sum(axis=1)

@@ -14,8 +14,6 @@ from causalnb.statistics.permutation import (
     unit_products,
 )
 
-ONE = np.array([[0, 0]])
-
 
 def u_centred(features):
     """Székely and Rizzo's definition, term by term."""
@@ -26,11 +24,12 @@ def u_centred(features):
     )
 
 
-def test_moments_are_those_of_all_permutations():
-    x, y = np.random.default_rng(0).exponential(size=(2, 7, 3))
+@pytest.mark.parametrize("width", [3, 9])
+def test_moments_are_those_of_all_permutations(width):
+    x, y = np.random.default_rng(0).exponential(size=(2, 7, width))
     a, b = u_centred(x), u_centred(y)
     every = np.array([np.sum(a[np.ix_(order, order)] * b) for order in permutations(range(7))])
-    found = permutation_moments(Centred.of([x]), Centred.of([y]), ONE).ravel()
+    found = permutation_moments(Centred.of(x), Centred.of(y))
     assert np.allclose(found, [np.mean(every**2), np.mean(every**3)])
 
 
@@ -38,9 +37,8 @@ def test_moments_are_those_of_all_sign_flips():
     x, y = np.random.default_rng(1).exponential(size=(2, 8, 2))
     terms = u_centred(x) * u_centred(y)
     every = np.array([signs @ terms @ signs for signs in product((1, -1), repeat=8)])
-    found = sign_flip_moments(
-        unit_products(Centred.of([x]), Centred.of([y]), ONE, np.arange(8))
-    ).ravel()
+    [products] = unit_products([Centred.of(x)], [Centred.of(y)], [(0, 0)], np.arange(8))
+    found = products.sum(), *sign_flip_moments(products)
     assert np.allclose(found, [every[0], np.mean(every**2), np.mean(every**3)])
 
 

@@ -46,7 +46,9 @@ def stacks(sample: Sample, strongest: Links, rows: np.ndarray) -> list[Stack]:
     for whole, relevance, own in zip(sample.blocks, strongest.relevance, ends, strict=True):
         kept = np.sort(most_relevant(relevance, MAX_COLUMNS))
         tables = (unit(t[:, kept][rows].mT.copy()) for t in (whole.raw, whole.values, whole.scores))
-        around = nearby(whole.scores, own)[:, :, rows].transpose(2, 0, 1, 3)
+        around = nearby(whole.scores, own, sample.column_keys(whole))[:, :, rows].transpose(
+            2, 0, 1, 3
+        )
         found.append(Stack(*tables, around))  # type: ignore[call-arg]
     return found
 

@@ -9,7 +9,6 @@ measures its cause with error is told apart by the sign, since its neighbours ad
 import numpy as np
 
 from causalnb.blocks.asymmetry.arrays import Scores, squash, unit
-from causalnb.blocks.columns import column_keys
 
 PAIRS, NEIGHBOURS, _NEAREST = 12, 14, 5
 _RIDGE = 0.1
@@ -27,11 +26,14 @@ def distinct_pairs(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return x[chosen], y[chosen]
 
 
-def nearby(block: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """For each of these columns, as pair × column × row: itself, then its nearest neighbours."""
+def nearby(block: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """For each of these columns, as pair × column × row: itself, then its nearest neighbours.
+
+    Ties go by the columns' `keys`.
+    """
     likeness = np.abs(block[:, ends].T @ block / len(block)).round(9)
     likeness[np.arange(len(ends)), ends] = 2
-    order = np.lexsort((np.broadcast_to(column_keys(block), likeness.shape), -likeness))
+    order = np.lexsort((np.broadcast_to(keys, likeness.shape), -likeness))
     return np.asarray(block.T[order[:, : 1 + NEIGHBOURS]])
 
 

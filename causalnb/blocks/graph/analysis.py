@@ -24,7 +24,7 @@ from causalnb.blocks.pair.options import (
     load,
 )
 from causalnb.blocks.pair.verdict import describe, examine, p_text, scores_of
-from causalnb.blocks.sample import Cleaned
+from causalnb.blocks.sample import MAX_BLOCKS, Cleaned
 from causalnb.blocks.score import DirectionScore
 from causalnb.errors import InputError
 from causalnb.options import SEED, Option, Options
@@ -38,7 +38,6 @@ from causalnb.runtime.tasks import run_tasks
 from causalnb.tables.knowledge import as_knowledge, constraints
 from causalnb.tables.steps import Dropped
 
-MAX_BLOCKS = 60
 OPTIONS = Options(
     METHOD,
     Option(

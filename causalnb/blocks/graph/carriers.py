@@ -39,7 +39,7 @@ def carrier_features(cleaned: Cleaned, root: str, link: Link) -> dict[str, float
     used = [pd.unique(each[clear])[:_COLUMNS] for each in (cause, strongest.x, strongest.y)]
     used[1:] = (each[: min(map(len, used[1:]))] for each in used[1:])
     cut = tuple(block.only(each) for block, each in zip(sample.blocks, used, strict=True))
-    test = Conditioner(replace(sample, blocks=cut), 0).test
+    test = Conditioner(replace(sample, blocks=cut)).test
     given_other = [surprise(test(root, own, (other,)).p_value) for own, other in (link, link[::-1])]
     return {
         "difference in surprise given the other": float(np.subtract(*given_other)),

@@ -6,20 +6,20 @@ least squares, and what is left is exchangeable enough for the permutation test.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from causalnb.blocks.columns import links, most_relevant
-from causalnb.blocks.dependence import chunks, factor, null_moments, whiten
+from causalnb.blocks.columns import correlate, most_relevant
+from causalnb.blocks.dependence import chunks, factor, whiten
 from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.adjusting import residuals
 from causalnb.statistics.components import leading, orthonormal
-from causalnb.statistics.permutation import Centred, upper_tail
+from causalnb.statistics.permutation import Centred, null_moments, upper_tail
 from causalnb.statistics.resampling import resamples
 from causalnb.statistics.tails import combine, correlation_tail
 from causalnb.tables.order import standardise
@@ -27,10 +27,10 @@ from causalnb.tables.order import standardise
 MOST_ROWS = 1024
 _COMPONENTS, _CURVES, _LANDMARKS = 12, 20, 96
 _SIGNAL_TO_NOISE = np.append(0, np.geomspace(0.03, 1e5, 19))
-_TESTS = np.array([(0, 0), (0, 1), (1, 0)])
+_TESTS = (0, 0), (0, 1), (1, 0)
 _LINKED, _SURELY_LINKED = 4, 0.001  # columns for each other block; a p-value that allows for all
 _SCREENING_RIDGE = 0.5
-_CACHED_CELLS = 5_000_000
+_CACHED_ROWS = 200_000
 _WEIGHTS = np.array([1, 0.15, 0.15])
 
 
@@ -41,12 +41,12 @@ class Dependence(NamedTuple):
     size: float  # the correlation of their kernels, which is like a squared correlation
     rows: int
     influence: np.ndarray  # of each row or subject on the size; its squares sum to the variance
-    p_values: np.ndarray  # on all rows, then on each of the RESAMPLES with the same regressions
+    p_values: np.ndarray  # on all rows; with a seed, then on each of the RESAMPLES
 
 
 @dataclass(frozen=True)
 class Features:
-    """A block as something to explain, and as something to explain with."""
+    """A block as something to explain, and as something to explain with. Columns are centred."""
 
     components: np.ndarray
     basis: np.ndarray
@@ -65,10 +65,11 @@ def _emphasis(sample: Sample) -> list[np.ndarray]:
     for ends in combinations(range(len(linked)), 2):
         if max(len(linked[k]) for k in ends) <= _COMPONENTS:
             continue
-        pair = replace(sample, blocks=tuple(sample.blocks[k] for k in ends))
-        for k, squares in zip(ends, links(pair).relevance, strict=True):
+        x, y = (sample.blocks[k] for k in ends)
+        pairs = len(x.columns) * len(y.columns)
+        for k, squares in zip(ends, correlate(x, y).relevance, strict=True):
             best = most_relevant(squares, _LINKED)
-            chance = correlation_tail(np.sqrt(squares[best]), sample.n) * pair.column_pairs
+            chance = correlation_tail(np.sqrt(squares[best]), sample.n) * pairs
             linked[k][best[chance < _SURELY_LINKED]] = True
     boosts = (np.sqrt(len(own) / max(1, own.sum())) ** (len(own) > _COMPONENTS) for own in linked)
     return [np.where(own, boost, 1.0) for own, boost in zip(linked, boosts, strict=True)]
@@ -85,15 +86,15 @@ def features(side: ScaledBlock, rows: np.ndarray, weights: np.ndarray) -> Featur
     curves = near @ (axes / np.sqrt(np.abs(sizes) + 1e-6))
     curves = curves - curves.mean(axis=0)
     basis = np.hstack([values, _normed(curves)])
-    return Features(leading(values, _COMPONENTS), leading(basis, _COMPONENTS + _CURVES))
+    parts = leading(values, _COMPONENTS), leading(basis, _COMPONENTS + _CURVES)
+    return Features(*(part - part.mean(axis=0) for part in parts))
 
 
 class Conditioner:
     """Conditional tests on at most MOST_ROWS rows of a sample. Blocks go by their names."""
 
-    def __init__(self, sample: Sample, seed: int) -> None:
-        rng = np.random.default_rng(seed)
-        rows = np.random.default_rng(0).permutation(sample.n)[:MOST_ROWS]
+    def __init__(self, sample: Sample) -> None:
+        rows = sample.some_rows(MOST_ROWS)
         self.n, design, subjects = len(rows), sample.design, sample.subjects
         self._blocks = {
             side.name: features(side, rows, weights)
@@ -103,21 +104,26 @@ class Conditioner:
         if subjects is not None:
             subjects = np.unique(subjects[rows], return_inverse=True)[1]
         self._chunks = list(chunks(self.n, subjects))
-        units = [len(some if starts is None else starts) for some, starts in self._chunks]
-        kept = np.zeros((sum(units), RESAMPLES))
-        kept[resamples(len(kept), None, RESAMPLES, len(kept), rng).T, np.arange(RESAMPLES)] = 1
-        self._kept = np.split(np.c_[np.ones(len(kept)), kept], np.cumsum(units)[:-1])
         self._axes = lru_cache(256)(self._find_axes)
-        cells = sum(len(some) ** 2 for some, _ in self._chunks)
-        self._left = lru_cache(max(2, _CACHED_CELLS // cells))(self._find_left)
+        self._left = lru_cache(_CACHED_ROWS // self.n)(self._find_left)
         self._smoother = cache(self._find_smoother)
+        self._weights = cache(self._find_weights)
         self.test = cache(self._test)
 
+    def _find_weights(self, seed: int | None) -> list[np.ndarray]:
+        """For each chunk, as run × row or subject, which ones a run keeps. The first keeps all."""
+        units = [len(some if starts is None else starts) for some, starts in self._chunks]
+        kept = np.ones((1, count := sum(units)))
+        if seed is not None:
+            drawn = resamples(count, None, RESAMPLES, count, np.random.default_rng(seed))
+            kept = np.vstack([kept, [np.bincount(some, minlength=count) for some in drawn]])
+        return np.hsplit(kept, np.cumsum(units)[:-1])
+
     def _find_axes(self, given: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        basis = np.hstack([self._blocks[name].basis for name in given])
-        basis = residuals(basis - basis.mean(axis=0), self._design)
+        basis = np.concatenate([self._blocks[name].basis for name in given], axis=1)
+        basis = residuals(basis, self._design)
         axes = leading(basis, min(self.n, basis.shape[1]) - 1)
-        sizes = np.sum(axes**2, axis=0)
+        sizes = np.vecdot(axes.T, axes.T)
         kept = sizes > 1e-8
         return axes[:, kept] / np.sqrt(sizes[kept]), sizes[kept] / len(given)
 
@@ -125,7 +131,6 @@ class Conditioner:
         """The share of a block that others predict, in leave-one-out ridge regression."""
         axes, sizes = self._axes(given)
         targets = self._blocks[name].components
-        targets = targets - targets.mean(axis=0)
         errors = []
         for ratio in _SIGNAL_TO_NOISE[1:12:2]:
             smoother = axes * (ratio * sizes / (1 + ratio * sizes))
@@ -134,10 +139,9 @@ class Conditioner:
             errors.append(np.sum(misses**2))
         return float(1 - min(errors) / (np.sum(targets**2) + 1e-30))
 
-    def _find_left(self, name: str, given: Sequence[str]) -> tuple[np.ndarray, list[Centred]]:
+    def _find_left(self, name: str, given: Sequence[str]) -> tuple[np.ndarray, list[list[Centred]]]:
         """What is left of a block, whitened; and its two kernels on each chunk of rows."""
         left = self._blocks[name].components
-        left = left - left.mean(axis=0)
         if given:
             left = _unexplained(left, *self._axes(given))
         left = standardise(left)
@@ -146,7 +150,7 @@ class Conditioner:
         parts = []
         for rows, _ in self._chunks:
             design = None if self._design is None else self._design[rows]
-            parts.append(Centred.of([factor(each[rows], design) for each in (plain, bent)]))
+            parts.append([Centred.of(factor(each[rows], design)) for each in (plain, bent)])
         return plain, parts
 
     def _find_smoother(self, name: str) -> np.ndarray:
@@ -165,28 +169,31 @@ class Conditioner:
         own = left[:, :cut, :cut].sum(axis=(1, 2)) * left[:, cut:, cut:].sum(axis=(1, 2))
         return np.asarray(left[:, :cut, cut:].sum(axis=(1, 2)) / np.sqrt(own + 1e-30))
 
-    def _test(self, a: str, b: str, given: Sequence[str]) -> Dependence:
+    def _test(self, a: str, b: str, given: Sequence[str], seed: int | None = None) -> Dependence:
+        """With a `seed`, it is repeated on resamples, with the same regressions."""
         check_cancelled()
-        moments, scale, sums = np.zeros((3, len(_TESTS), 1 + RESAMPLES)), 1e-30, []
         adjusted = bool(given) or self._design is not None
-        kernels = (self._left(name, given)[1] for name in (a, b))
-        for x, y, (_, starts), kept in zip(*kernels, self._chunks, self._kept, strict=True):
-            (_, variance, third), products = null_moments(x, y, _TESTS, adjusted, starts)
-            by_unit, share = products @ kept, kept.mean(axis=0)
-            moments[0] += np.sum(by_unit * kept, axis=1)
-            moments[1:] += np.outer(variance, share**2), np.outer(third, share**3)
-            scale += np.sqrt(x.squares[0] * y.squares[0])
-            sums.append(by_unit[0, :, 0])
+        kernels, weights = [self._left(name, given)[1] for name in (a, b)], self._weights(seed)
+        moments, scale, sums = np.zeros((3, len(weights[0]), len(_TESTS))), 1e-30, []
+        for x, y, (_, starts), kept in zip(*kernels, self._chunks, weights, strict=True):
+            found = null_moments(x, y, _TESTS, adjusted, starts)
+            by_unit, variance, third = map(
+                np.array, zip(*((kept @ each, *rest) for each, *rest in found), strict=True)
+            )
+            share = kept.sum(axis=1, keepdims=True) / kept.shape[1]
+            moments += np.vecdot(by_unit, kept).T, share**2 * variance, share**3 * third
+            scale += (x[0].squares * y[0].squares) ** 0.5
+            sums.append(by_unit[0, 0])
         terms = np.concatenate(sums) / scale
-        p_values = combine(upper_tail(moments).T, _WEIGHTS)
-        influence = 2 * (terms - terms.mean())
-        return Dependence(float(p_values[0]), float(terms.sum()), self.n, influence, p_values)
+        size, p_values = float(terms.sum()), combine(upper_tail(moments), _WEIGHTS)
+        influence = 2 * (terms - size / len(terms))
+        return Dependence(float(p_values[0]), size, self.n, influence, p_values)
 
 
 def _unexplained(targets: np.ndarray, axes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Each target, whitened under the signal-to-noise ratio that makes it likeliest."""
     along = axes.T @ targets
-    across = np.maximum(np.sum(targets**2, axis=0) - np.sum(along**2, axis=0), 0)
+    across = np.maximum(np.vecdot(targets.T, targets.T) - np.vecdot(along.T, along.T), 0)
     variances = 1 + _SIGNAL_TO_NOISE[:, None] * sizes
     misfit = (len(targets) - 1) * np.log((1 / variances) @ along**2 + across + 1e-30)
     misfit += np.log(variances).sum(axis=1, keepdims=True)

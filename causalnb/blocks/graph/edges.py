@@ -111,9 +111,12 @@ def _retests(
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The triples' odds, and which links pass their hardest test: on all rows, then by resample."""
-    tester = Tester(cleaned, seed)
-    odds = [model("collider").log_odds(collider_features(tester, t, links, tests)) for t in triples]
-    held = [tester.test(link, tests[link].given).p_values < 0.05 for link in links]
+    tester = Tester(cleaned)
+    odds = [
+        model("collider").log_odds(collider_features(tester, t, links, tests, seed))
+        for t in triples
+    ]
+    held = [tester.retest(link, tests[link].given, seed) < 0.05 for link in links]
     by_run = (np.reshape(each, (-1, 1 + RESAMPLES)).T for each in (odds, held))
     # One orientation of a triple in four is a collider, which the beliefs know already.
     return np.clip(next(by_run) + np.log(3), -_COLLIDER_CAP, _COLLIDER_CAP), next(by_run)
@@ -130,7 +133,7 @@ def _carriers(
         if (
             len(ends) == 2
             and all(tests[end].dependent for end in ends)
-            and tester.can_test(root, *link)
+            and tester.rows(root, *link)
         ):
             found[link][root] = float(
                 model("carrier").log_odds(carrier_features(cleaned, root, link))

@@ -39,17 +39,20 @@ def direct_features(test: PairTest, hidden_cause: float) -> dict[str, float]:
 
 
 def collider_features(
-    tester: Tester, triple: Triple, links: Sequence[Link], tests: Mapping[Link, PairTest]
+    tester: Tester, triple: Triple, links: Sequence[Link], tests: Mapping[Link, PairTest], seed: int
 ) -> dict[str, np.ndarray]:
     """What bears on two unlinked blocks both causing their neighbour, on all rows and resamples.
 
     Holding a collider fixed makes them dependent, and holding a mediator fixed does the reverse.
     """
     others = [name for name in tests[triple.ends].given if name != triple.centre]
-    without, within = (tester.test(triple.ends, s) for s in (others, [*others, triple.centre]))
-    chain = without.rows * tests[links[triple.first]].size * tests[links[triple.second]].size
+    without, within = (
+        tester.retest(triple.ends, s, seed) for s in (others, [*others, triple.centre])
+    )
+    rows = tester.rows(*triple.ends, *others)
+    chain = rows * tests[links[triple.first]].size * tests[links[triple.second]].size
     return {
-        "surprise without the centre": surprise(without.p_values),
-        "surprise given the centre": surprise(within.p_values),
+        "surprise without the centre": surprise(without),
+        "surprise given the centre": surprise(within),
         "dependence that a chain would show": np.full(1 + RESAMPLES, np.log1p(max(chain, 0))),
     }

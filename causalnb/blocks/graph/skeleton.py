@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from causalnb.blocks.dependence import column_p_values, dependence_p_value
 from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner, Dependence
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.errors import InputError
+from causalnb.runtime.keeping import kept
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.discoveries import discoveries
@@ -61,33 +61,34 @@ class PairTest:
         return max(self.marginal, self.conditional)
 
 
+@kept(most=256)
+def _conditioner(cleaned: Cleaned, names: tuple[str, ...]) -> Conditioner | None:
+    try:
+        # A filled value cannot stand in for a mediator's own.
+        sample = cleaned.sample(names, as_measured=True).for_tests()
+    except InputError:  # too few complete rows
+        return None
+    return Conditioner(sample)
+
+
 class Tester:
     """Conditional tests, each on the rows that are complete in the blocks it involves."""
 
-    def __init__(self, cleaned: Cleaned, seed: int = 0) -> None:
-        self._cleaned, self._seed = cleaned, seed
+    def __init__(self, cleaned: Cleaned) -> None:
+        self._cleaned = cleaned
         self._gappy = {
             name
             for name, filled in cleaned.filled.items()
             if filled.any() or not cleaned.usable_rows([name]).all()
         }
-        self._conditioner = cache(self._make_conditioner)
-
-    def _make_conditioner(self, gappy: tuple[str, ...]) -> Conditioner | None:
-        names = sorted(set(self._cleaned.blocks) - self._gappy | set(gappy))
-        try:
-            # A filled value cannot stand in for a mediator's own.
-            sample = self._cleaned.sample(names, as_measured=True).for_tests()
-        except InputError:  # too few complete rows
-            return None
-        return Conditioner(sample, self._seed)
+        self._whole = cleaned.blocks.keys() - self._gappy
 
     def _for(self, *names: str) -> Conditioner | None:
-        return self._conditioner(tuple(sorted(self._gappy.intersection(names))))
+        return _conditioner(self._cleaned, tuple(sorted(self._whole.union(names))))
 
-    def can_test(self, *names: str) -> bool:
-        """Whether enough rows are complete in all of these blocks."""
-        return self._for(*names) is not None
+    def rows(self, *names: str) -> int:
+        """On how many rows these blocks are tested together; 0 if too few are complete."""
+        return conditioner.n if (conditioner := self._for(*names)) else 0
 
     def determines(self, given: tuple[str, ...], name: str) -> bool:
         """Whether these blocks all but name the categories of another, so that nothing is left."""
@@ -101,6 +102,12 @@ class Tester:
         held = tuple(sorted(given))
         conditioner = self._for(*link, *held, *rows_of)
         return conditioner.test(*link, held) if conditioner else _UNTESTED
+
+    def retest(self, link: Link, given: Iterable[str], seed: int) -> np.ndarray:
+        """The p-value of `test` on all rows, and then on each of the RESAMPLES."""
+        held = tuple(sorted(given))
+        conditioner = self._for(*link, *held)
+        return (conditioner.test(*link, held, seed) if conditioner else _UNTESTED).p_values
 
     def shortlist(self, link: Link, given: tuple[str, ...], candidates: list[str]) -> list[str]:
         """The candidates that are worth a test of whether they explain what is left of a link."""
@@ -157,7 +164,7 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
         return PairTest(marginal, dependent, full_size)
     # What these tests cannot see in a block's components, they cannot explain either.
     unseen = marginal < SURELY_DEPENDENT and alone > CLEARLY_UNLINKED
-    if untested := tuple(name for name in candidates if unseen or not tester.can_test(*link, name)):
+    if untested := tuple(name for name in candidates if unseen or not tester.rows(*link, name)):
         return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)
     given: tuple[str, ...] = ()
     best, size = 0.0, np.inf

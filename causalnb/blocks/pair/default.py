@@ -13,7 +13,6 @@ from causalnb.blocks.pair.model import RELATION, TILT, PairModels, plain_looks
 from causalnb.blocks.sample import RESAMPLES, Sample
 from causalnb.blocks.score import DirectionScore, agreement, bounded, instability
 from causalnb.runtime.stages import stage
-from causalnb.statistics.resampling import resamples
 
 #: The log odds (75%) that an arrow needs from the relation itself. From here on the relation alone
 #: is right on 19 of 20 training pairs, out of fold.
@@ -43,7 +42,7 @@ MEASURES = {
 def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[Names, np.ndarray]:
     """The names of the asymmetry scores, and their values as resample × order × score."""
     count = RESAMPLES if sample.n < _MANY_SAMPLES else RESAMPLES // 2  # large resamples differ less
-    rows = resamples(sample.n, sample.subjects, count, MAX_ROWS, np.random.default_rng(seed))
+    rows = sample.resamples(count, MAX_ROWS, seed)
     if sample.column_pairs == 1:
         return column_scores(*(unit(block.raw[rows].mT) for block in sample.blocks))
     return asymmetry_scores(*stacks(sample, strongest, rows))

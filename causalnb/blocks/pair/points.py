@@ -31,8 +31,7 @@ def _summary(
     side: ScaledBlock, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray
 ) -> tuple[pd.Series | np.ndarray, str]:
     """A category that makes up most of the sum stands for it, and a lone column is as measured."""
-    assert side.given is not None
-    block, measured = side.given
+    block, measured = side.given, side.given.values
     sources, leading = block.sources[chosen], np.argmax(np.abs(weights).round(10))
     column = block.as_given(chosen[leading], measured[rows])
     name, count = shortened(sources[leading], 32), len(set(sources))

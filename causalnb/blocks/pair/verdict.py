@@ -44,13 +44,14 @@ def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
     strongest, tested = links(sample), sample.for_tests()
     carrying = strongest if tested is sample else links(tested)
     p_values = column_p_values(tested, carrying)
-    rows = np.random.default_rng(0).permutation(sample.n)[:_STRENGTH_ROWS]
+    rows = sample.some_rows(_STRENGTH_ROWS)
     (x, y), top = sample.blocks, slice(_SHOWN_COLUMNS)
     squared = distance_correlation(x.scores[rows], y.scores[rows], unbiased=True)
+    labels = x.columns[carrying.x[top]], y.columns[carrying.y[top]]
     columns = pd.DataFrame(
         {
-            "x": x.columns[carrying.x[top]],
-            "y": y.columns[carrying.y[top]],
+            "x": labels[0],
+            "y": labels[1],
             "correlation": carrying.correlation[top],
             "q_value": q_values(p_values, sample.column_pairs)[top],
         }
@@ -64,7 +65,7 @@ def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
         dependence_p_value(tested, p_values),
         float(np.sqrt(max(squared, 0))),
         columns,
-        Shape(sample.n, kind, two_groups, share_a_column(*given, columns)),
+        Shape(sample.n, kind, two_groups, share_a_column(*given, *labels)),
     )
 
 
@@ -122,8 +123,7 @@ def describe(
 ) -> Direction:
     """The result for one pair."""
     x, y = pair.sample.blocks
-    rows = np.random.default_rng(0).permutation(pair.sample.n)[:_SHOWN_POINTS]
-    points, axes = summaries(pair.sample, pair.links, rows)
+    points, axes = summaries(pair.sample, pair.links, pair.sample.some_rows(_SHOWN_POINTS))
     return Direction(
         record,
         x.name,

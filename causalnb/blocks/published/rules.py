@@ -16,7 +16,6 @@ from causalnb.blocks.published.votes import VOTES, vote
 from causalnb.blocks.sample import RESAMPLES, Sample, ScaledBlock
 from causalnb.blocks.score import DirectionScore, agreement, instability
 from causalnb.runtime.tasks import run_tasks
-from causalnb.statistics.resampling import resamples
 
 _COSTS = {
     "igci": scalar.igci,
@@ -34,7 +33,7 @@ def rule_score(sample: Sample, options: Mapping[str, Any], seed: int) -> Directi
     """The lean of one of RULES, averaged over resamples."""
     method = options["method"]
     count = _CURE_RUNS if method == "cure" else RESAMPLES
-    rows = resamples(sample.n, sample.subjects, count, _MOST_ROWS, np.random.default_rng(seed))
+    rows = sample.resamples(count, _MOST_ROWS, seed)
     blocks = [side.values for side in sample.blocks]
     runs = None
     if method == "trace":
@@ -82,18 +81,19 @@ def _component_gaps(
     return np.asarray(backward - forward)
 
 
-def _as_judged(block: ScaledBlock) -> np.ndarray:
+def _as_judged(block: ScaledBlock, order: np.ndarray) -> np.ndarray:
     """A block's values; or, as Liu and Chan take a category, its levels in order of appearance."""
-    if not block.is_category or block.design is not None:
-        return block.values
-    return np.asarray(pd.factorize(block.raw.argmax(axis=1))[0], np.int8)[:, None]
+    is_category = len(set(block.given.sources)) == 1 and block.given.kinds[0] == "level"
+    if not is_category or block.design is not None:
+        return block.values[order]
+    return np.asarray(pd.factorize(block.raw[order].argmax(axis=1))[0], np.int8)[:, None]
 
 
 def sokolovska_scores(
     samples: Sequence[Sample], options: Mapping[str, Any], seed: int
 ) -> list[DirectionScore]:
     """The leans of Sokolovska et al.'s method, whose machines train in common batches."""
-    pairs = [(_as_judged(sample.blocks[0]), _as_judged(sample.blocks[1])) for sample in samples]
+    pairs = [(_as_judged(s.blocks[0], s.order), _as_judged(s.blocks[1], s.order)) for s in samples]
     leans = []
     for verdict in judge_pairs(pairs, options, seed):
         doubt = None if verdict.decided else "the two distance correlations are too close"
