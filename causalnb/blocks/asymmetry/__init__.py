@@ -3,13 +3,15 @@
 A score's name is "measure/detail". The model combines them; `evidence` shows them by measure.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from causalnb.blocks.asymmetry import linear
-from causalnb.blocks.asymmetry.arrays import Scores, cross, largest, take, unit, weighted
+from causalnb.blocks.asymmetry.arrays import Scores, cross, largest, resampled, take, unit, weighted
 from causalnb.blocks.asymmetry.linear import Canonical, Fit, Spectrum
 from causalnb.blocks.asymmetry.marginal import marginal_scores
 from causalnb.blocks.asymmetry.neighbours import distinct_pairs, nearby, screening
@@ -18,9 +20,9 @@ from causalnb.blocks.columns import Links, most_relevant
 from causalnb.blocks.sample import Sample
 
 Names = tuple[str, ...]
+_Labels = tuple[str, Names, str]  # of some scores: their measure, their own names and a suffix
 MAX_COLUMNS = 40
 MAX_ROWS = 500
-_OF_SEVERAL = ("low, columns", "high, columns")
 _SECOND_ORDER = {
     "within": linear.within_block,
     "conditioning": linear.explained_correlation,
@@ -45,11 +47,10 @@ def stacks(sample: Sample, strongest: Links, rows: np.ndarray) -> list[Stack]:
     found, ends = [], distinct_pairs(strongest.x, strongest.y)
     for whole, relevance, own in zip(sample.blocks, strongest.relevance, ends, strict=True):
         kept = np.sort(most_relevant(relevance, MAX_COLUMNS))
-        tables = (unit(t[:, kept][rows].mT.copy()) for t in (whole.raw, whole.values, whole.scores))
-        around = nearby(whole.scores, own, sample.column_keys(whole))[:, :, rows].transpose(
-            2, 0, 1, 3
-        )
-        found.append(Stack(*tables, around))  # type: ignore[call-arg]
+        tables = whole.raw, whole.values, whole.scores
+        raw, values, scores = (resampled(table[:, kept], rows) for table in tables)
+        around = nearby(whole.scores, own, sample.column_keys(whole), rows)
+        found.append(Stack(raw, values, scores, around))
     return found
 
 
@@ -89,41 +90,48 @@ class _Both:
     """The scores of x → y and of y → x, as they are gathered."""
 
     def __init__(self) -> None:
-        self._ways: tuple[Scores, Scores] = {}, {}
+        self._ways: tuple[dict[_Labels, Any], ...] = {}, {}
 
-    def add(self, way: int, measure: str, scores: Scores, suffix: str) -> None:
-        self._ways[way].update({f"{measure}{name}, {suffix}": v for name, v in scores.items()})
+    def add(self, way: int, measure: str, names: Iterable[str], suffix: str, values: Any) -> None:
+        """Take in `values` as score × resample."""
+        self._ways[way][measure, tuple(names), suffix] = values
 
-    def add_columns(self, way: int, columns: np.ndarray, relevance: np.ndarray) -> None:
-        self.add(way, "", marginal_scores(columns, relevance), "columns")
-        sizes = np.log(np.broadcast_to(columns.shape[1:], (len(columns), 2)))
-        self.add(way, "size/", {"columns": sizes[:, 0], "rows": sizes[:, 1]}, "log")
+    def add_scores(self, way: int, measure: str, scores: Scores, suffix: str) -> None:
+        self.add(way, measure, scores, suffix, [*scores.values()])
+
+    def add_columns(self, way: int, columns: np.ndarray, marginal: Scores) -> None:
+        self.add_scores(way, "", marginal, "columns")
+        sizes = np.log(columns.shape[1:]).repeat(len(columns)).reshape(2, -1)
+        self.add(way, "size/", ("columns", "rows"), "log", sizes)
 
     def add_pairs(self, pairs: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]) -> None:
-        ends = np.stack([np.hstack([pair[end] for pair in pairs.values()]) for end in (0, 1)])
+        ends = np.array([np.concatenate([pair[k] for pair in pairs.values()], 1) for k in (0, 1)])
         scalar = scalar_scores(Curve(ends, ends[::-1]))
-        table, start = np.stack(list(scalar.values())), 0
+        table, start = np.array([*scalar.values()]), 0
         for origin, (_, _, weights) in pairs.items():
             means = weighted(table[..., start : (start := start + weights.shape[1])], weights)
             mirrored = {"onward": "back", "back": "onward"}.get(origin, origin)
             for way, suffix in enumerate((origin, mirrored)):
-                self.add(way, "", dict(zip(scalar, means[:, way], strict=True)), suffix)
+                self.add(way, "", scalar, suffix, means[:, way])
 
     def table(self) -> tuple[Names, np.ndarray]:
-        names = tuple(self._ways[0])
-        values = np.array([[scores[name] for name in names] for scores in self._ways])
-        return names, values.transpose(2, 0, 1)
+        parts = tuple(self._ways[0])
+        values = np.array([np.concatenate([way[part] for part in parts]) for way in self._ways])
+        return _names(parts), values.transpose(2, 0, 1)
+
+
+@cache
+def _names(parts: tuple[_Labels, ...]) -> Names:
+    return tuple(f"{measure}{name}, {suffix}" for measure, names, suffix in parts for name in names)
 
 
 def column_scores(x: np.ndarray, y: np.ndarray) -> tuple[Names, np.ndarray]:
     """Those of the `asymmetry_scores` that two single columns have, from resample × 1 × sample."""
     both, whole = _Both(), np.ones((len(x), 1))
-    for way, columns in enumerate((x, y)):
-        both.add_columns(way, columns, whole)
+    for way, marginal in enumerate(marginal_scores((x, y), (whole, whole))):
+        both.add_columns(way, x, {k: v for k, v in marginal.items() if k.endswith("weighted")})
     both.add_pairs({"columns": (x, y, whole)})
-    names, values = both.table()
-    kept = [k for k, name in enumerate(names) if not name.endswith(_OF_SEVERAL)]
-    return tuple(names[k] for k in kept), values[..., kept]
+    return both.table()
 
 
 def asymmetry_scores(x: Stack, y: Stack) -> tuple[Names, np.ndarray]:
@@ -135,14 +143,16 @@ def asymmetry_scores(x: Stack, y: Stack) -> tuple[Names, np.ndarray]:
     for way, fit in enumerate(fits):
         found = {measure: scores_of(fit) for measure, scores_of in _SECOND_ORDER.items()}
         for measure, scores in (found | {"alignment": linear.alignment(sides[way])}).items():
-            for form, half in (("scores", slice(count)), ("values", slice(count, None))):
-                both.add(way, f"{measure}/", {name: v[half] for name, v in scores.items()}, form)
+            table = np.array([*scores.values()])
+            both.add(way, f"{measure}/", scores, "scores", table[:, :count])
+            both.add(way, f"{measure}/", scores, "values", table[:, count:])
     fits, sides = [_from(count, fit) for fit in fits], [_from(count, side) for side in sides]
     links = _association(x.scores, y.scores)
-    for way, (stack, fit) in enumerate(zip((x, y), fits, strict=True)):
-        both.add(way, "non-gaussian/", linear.non_gaussianity(fit), "values")
-        both.add_columns(way, stack.raw, links.max(axis=2 - way))
+    marginals = marginal_scores((x.raw, y.raw), (links.max(axis=2), links.max(axis=1)))
+    for way, stack in enumerate((x, y)):
+        both.add_scores(way, "non-gaussian/", linear.non_gaussianity(fits[way]), "values")
+        both.add_columns(way, stack.raw, marginals[way])
     both.add_pairs(_variable_pairs(x, y, fits, sides, links))
     for way, scores in enumerate(screening(x.nearby, y.nearby)):
-        both.add(way, "screening/", scores, "links")
+        both.add_scores(way, "screening/", scores, "links")
     return both.table()

@@ -1,32 +1,61 @@
 """Arithmetic on stacks of variables. The last axis always runs over samples."""
 
+from functools import lru_cache
+from math import log
+
 import numpy as np
 
 Scores = dict[str, np.ndarray]
 TINY = 1e-9
 
 
+@lru_cache(maxsize=16)
+def _equal_weights(n: int) -> np.ndarray:
+    return np.full(n, 1 / n)
+
+
+def mean(a: np.ndarray) -> np.ndarray:
+    """The mean over the last axis, in a third of the time of NumPy's."""
+    return np.vecdot(a, _equal_weights(a.shape[-1]))
+
+
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The mean product."""
-    return np.asarray(np.vecdot(a, b) / a.shape[-1])
+    return np.vecdot(a, b) / a.shape[-1]
 
 
 def unit(a: np.ndarray) -> np.ndarray:
     """Mean 0 and variance 1; zero where there is no variation."""
-    a = a - np.add.reduce(a, axis=-1, keepdims=True) / a.shape[-1]
-    variance = dot(a, a)[..., None]
-    a *= (variance > 1e-14) / np.sqrt(variance + 1e-30)
+    a = a - mean(a)[..., None]
+    squares, n = np.vecdot(a, a), a.shape[-1]
+    squares = np.where(squares > 1e-14 * n, squares, np.inf)
+    a *= np.sqrt(n / squares)[..., None]
     return a
+
+
+def resampled(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A table on each set of rows, standardised there: resample × column × row."""
+    return unit(np.ascontiguousarray(table.take(rows, axis=0).mT))
+
+
+def inverse_root(matrices: np.ndarray) -> np.ndarray:
+    """The inverse of each Cholesky factor. Its first rows serve the first variables alone."""
+    lower = np.linalg.cholesky(matrices)
+    root = np.zeros(lower.shape)
+    for k in range(lower.shape[-1]):  # for many small matrices, far quicker than `inv`
+        root[..., k, :] = -np.vecdot(lower[..., k, None, :k], root.mT[..., :k])
+        root[..., k, k] = 1
+        root[..., k, :] /= lower[..., k, k, None]
+    return root
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The mean product of each variable of `a` with each of `b`."""
-    return np.asarray(a @ b.mT / a.shape[-1])
+    return a @ b.mT / a.shape[-1]
 
 
-def squash(a: np.ndarray) -> np.ndarray:
-    """The identity near zero and a logarithm far from it."""
-    return np.asarray(np.arcsinh(a))
+#: The identity near zero and a logarithm far from it.
+squash = np.arcsinh
 
 
 def take(stack: np.ndarray, which: np.ndarray) -> np.ndarray:
@@ -41,7 +70,8 @@ def largest(values: np.ndarray, count: int) -> np.ndarray:
 
 def weighted(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted mean over the last axis."""
-    return np.asarray(np.vecdot(values, weights + TINY) / (weights + TINY).sum(axis=-1))
+    weights = weights + TINY
+    return dot(values, weights) / mean(weights)
 
 
 def spacing_entropy(ordered: np.ndarray, power: float = 0.5) -> np.ndarray:
@@ -52,13 +82,14 @@ def spacing_entropy(ordered: np.ndarray, power: float = 0.5) -> np.ndarray:
     n = ordered.shape[-1]
     window = max(2, round(n**power))
     widths = ordered[..., window:] - ordered[..., :-window]
-    return np.asarray(np.log(widths * (n / window) + 0.05).mean(axis=-1))
+    widths += 0.05 * window / n
+    return mean(np.log(widths, out=widths)) + log(n / window)
 
 
 def negentropy(z: np.ndarray) -> np.ndarray:
     """How far standardised values are from Gaussian, by Hyvärinen's two contrasts."""
     bell = np.exp(-0.5 * z * z)
-    return np.asarray(7.413 * dot(z, bell) ** 2 + 33.67 * (bell.mean(axis=-1) - 0.5**0.5) ** 2)
+    return 7.413 * dot(z, bell) ** 2 + 33.67 * (mean(bell) - 0.5**0.5) ** 2
 
 
 def shape_moments(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

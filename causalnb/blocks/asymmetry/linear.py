@@ -5,6 +5,8 @@ are; and what it leaves unexplained is independent of the causes.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from math import log
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from causalnb.blocks.asymmetry.arrays import (
     cross,
     dot,
     largest,
+    mean,
     negentropy,
     shape_moments,
     squash,
@@ -44,8 +47,9 @@ class Spectrum:
 
     def components(self, most: int) -> np.ndarray:
         """The leading principal components; one without variance is zero."""
-        kept = self.values[:, :most, None] > 1e-8
-        return unit(self.axes[:, :, :most].mT @ self.columns) * kept
+        values = self.values[:, None, :most]
+        scaled = self.axes[:, :, :most] / np.sqrt(np.where(values > 1e-8, values, np.inf))
+        return scaled.mT @ self.columns
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,9 @@ class Fit:
     slopes: np.ndarray  # cause column by effect column
     fitted: np.ndarray
     residual: np.ndarray
+    noise: np.ndarray  # the residual, standardised
     left: np.ndarray  # the share of the degrees of freedom that the fit leaves
+    explained: np.ndarray  # of each column of the effect
 
     @classmethod
     def of(cls, cause: Spectrum, effect: Spectrum) -> "Fit":
@@ -72,16 +78,36 @@ class Fit:
         each = np.arange(len(best))
         slopes = cause.axes @ (inverse[each, best][:, :, None] * along)
         fitted = slopes.mT @ cause.columns
-        return cls(cause, effect, slopes, fitted, effect.columns - fitted, left[each, best])
+        residual, left = effect.columns - fitted, left[each, best]
+        explained = _explained(residual, left, 1.0)
+        return cls(cause, effect, slopes, fitted, residual, unit(residual), left, explained)
 
-    def explained(self, residual: np.ndarray, variance: np.ndarray | float = 1.0) -> np.ndarray:
-        """R² as cross-validation would give it."""
-        error = dot(residual, residual) / (self.left[:, None] ** 2 * (variance + TINY))
-        return np.asarray(np.maximum(1 - error, -0.3))
+
+def _explained(residual: np.ndarray, left: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
+    """R² as cross-validation would give it."""
+    error = dot(residual, residual) / (left[:, None] ** 2 * (variance + TINY))
+    return np.maximum(1 - error, -0.3)
+
+
+@cache
+def _identity(width: int) -> np.ndarray:
+    return np.eye(width)
+
+
+@cache
+def _each_pair(width: int) -> tuple[np.ndarray, ...]:
+    return np.tril_indices(width)
 
 
 def _off_diagonal(matrix: np.ndarray) -> np.ndarray:
-    return np.asarray((matrix * (1 - np.eye(matrix.shape[1]))).reshape(len(matrix), -1))
+    flat = matrix.reshape(len(matrix), -1).copy()
+    flat[:, :: matrix.shape[1] + 1] = 0
+    return flat
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    off = values - mean(values)[..., None]
+    return np.sqrt(dot(off, off))
 
 
 def _correlatedness(correlation: np.ndarray, freedom: np.ndarray | int) -> Scores:
@@ -89,7 +115,7 @@ def _correlatedness(correlation: np.ndarray, freedom: np.ndarray | int) -> Score
     pairs = max(1, width * (width - 1))
     off = _off_diagonal(correlation)
     excess = np.vecdot(off, off) / pairs - (width > 1) / freedom
-    volume = np.linalg.slogdet(correlation + 0.02 * np.eye(width))[1] - width * np.log(1.02)
+    volume = np.linalg.slogdet(correlation + 0.02 * _identity(width))[1] - width * log(1.02)
     return {
         "mean": squash(10 * excess),
         "significance": squash(excess * freedom * np.sqrt(pairs) / 6),
@@ -105,14 +131,13 @@ def within_block(fit: Fit) -> Scores:
     return _correlatedness(effect.correlation, n - 1) | {
         "top": effect.values[:, 0] / width,
         "bottom": np.log(effect.values[:, min(width, n // 2) - 1] + 0.003),
-        "flat tail": np.log(effect.values[:, width // 2 :] + 0.01).std(axis=1),
+        "flat tail": _spread(np.log(effect.values[:, width // 2 :] + 0.01)),
     }
 
 
 def explained_correlation(fit: Fit) -> Scores:
     """How much of that correlation is left, or is new, once the cause is held fixed."""
-    noise = unit(fit.residual)
-    after = _correlatedness(cross(noise, noise), fit.left * noise.shape[-1])
+    after = _correlatedness(cross(fit.noise, fit.noise), fit.left * fit.noise.shape[-1])
     seen = _off_diagonal(fit.effect.correlation)
     implied = _off_diagonal(cross(fit.fitted, fit.effect.columns))
     both, size = np.vecdot(seen, implied), np.vecdot(implied, implied)
@@ -124,16 +149,15 @@ def explained_correlation(fit: Fit) -> Scores:
 
 def explained_variance(fit: Fit) -> Scores:
     """How well the effect's columns, and its large and small components, are predicted."""
-    columns = fit.explained(fit.residual)
-    values = fit.effect.values
-    components = fit.explained(fit.effect.axes.mT @ fit.residual, values) * (values > 1e-8)
+    columns, values = fit.explained, fit.effect.values
+    components = _explained(fit.effect.axes.mT @ fit.residual, fit.left, values) * (values > 1e-8)
     return {
-        "mean": columns.mean(axis=1),
+        "mean": mean(columns),
         "best": -np.log(1.01 - columns.max(axis=1)),
         "worst": columns.min(axis=1),
-        "spread": columns.std(axis=1),
+        "spread": _spread(columns),
         "first component": components[:, 0],
-        "large less small": weighted(components, values) - components.mean(axis=1),
+        "large less small": weighted(components, values) - mean(components),
         "freedom": fit.left,
     }
 
@@ -150,59 +174,57 @@ def trace_condition(fit: Fit) -> Scores:
         "size": np.abs(delta),
         "by column": weighted(np.log((signal + TINY) / (outputs + TINY)), signal),
         "sparsity": weighted(np.vecdot(squares.mT, squares.mT) / (outputs**2 + TINY), signal),
-        "reach": np.log((dot(energy, energy) + TINY**2) / (energy.mean(axis=1) + TINY) ** 2),
+        "reach": np.log((dot(energy, energy) + TINY**2) / (mean(energy) + TINY) ** 2),
     }
-
-
-def _excess(inputs: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the largest squared correlation between two sets, beyond chance."""
-    n = inputs.shape[-1]
-    squares = cross(inputs, outputs).reshape(len(inputs), -1) ** 2
-    size = squares.shape[1]
-    top = n * squares.max(axis=1) - 2 * np.log(size)
-    return squash((n * squares.mean(axis=1) - 1) * np.sqrt(size) / 3), squash(top / 4)
 
 
 def noise_independence(fit: Fit) -> Scores:
-    """What the cause still says about the residuals: their mean along curves, and their spread."""
+    """What the cause still says about the residuals: their mean along curves, and their spread.
+
+    Each test gives the mean and the largest squared correlation between two sets, beyond chance.
+    """
     columns, components = fit.cause.columns, fit.cause.components(5)
-    first, second = np.nonzero(np.tri(components.shape[1]))
-    soft, noise = np.tanh(columns / 1.5), unit(fit.residual)
-    bent = np.tanh(components / 2)
-    even, products = unit(soft * soft), unit(bent[:, first] * bent[:, second])
+    first, second = _each_pair(components.shape[1])
+    soft, bent, noise = np.tanh(columns / 1.5), np.tanh(components / 2), fit.noise
+    even, products = unit(soft * soft), unit(bent.take(first, 1) * bent.take(second, 1))
     odd = unit(soft - dot(soft, columns)[..., None] * columns)
     spread = unit(np.abs(noise))
-    pooled = unit(spread.mean(axis=1, keepdims=True))
+    pooled = unit(mean(spread.mT)[:, None]).mT
     tests = {
-        "even": (even, noise),
-        "odd": (odd, noise),
-        "products": (products, noise),
-        "spread": (components, spread),
-        "spread by column": (unit(soft), spread),
-        "even spread": (even, spread),
-        "pooled spread": (np.concatenate([components, products], axis=1), pooled),
+        "even": even @ noise.mT,
+        "odd": odd @ noise.mT,
+        "products": products @ noise.mT,
+        "spread": components @ spread.mT,
+        "spread by column": unit(soft) @ spread.mT,
+        "even spread": even @ spread.mT,
+        "pooled spread": np.concatenate([components @ pooled, products @ pooled], axis=1),
     }
+    parts = [each.reshape(len(each), -1) for each in tests.values()]
+    sizes = np.array([part.shape[1] for part in parts])
+    squares, starts = np.concatenate(parts, axis=1) ** 2 / noise.shape[-1], sizes.cumsum() - sizes
+    means = squash((np.add.reduceat(squares, starts, 1) - sizes) / (3 * np.sqrt(sizes)))
+    tops = squash((np.maximum.reduceat(squares, starts, 1) - 2 * np.log(sizes)) / 4)
     scores = {}
-    for name, (inputs, outputs) in tests.items():
-        scores[name], scores[f"{name} top"] = _excess(inputs, outputs)
-    scores["shared spread"] = squash(_off_diagonal(cross(spread, spread)).mean(axis=1) * 10)
+    for k, name in enumerate(tests):
+        scores[name], scores[f"{name} top"] = means[:, k], tops[:, k]
+    scores["shared spread"] = squash(mean(_off_diagonal(cross(spread, spread))) * 10)
     return scores
 
 
 def non_gaussianity(fit: Fit) -> Scores:
     """LiNGAM's idea: mixing makes variables more Gaussian, so true noise is the least so."""
-    noise = unit(fit.residual)
-    weights = np.maximum(fit.explained(fit.residual), 0)
-    scores = {}
-    for name, z in (("effect", fit.effect.columns), ("noise", noise), ("fit", unit(fit.fitted))):
-        skew, kurtosis = shape_moments(z)
-        scores[f"{name} skew"] = weighted(skew, weights)
-        scores[f"{name} kurtosis"] = weighted(kurtosis, weights)
-        scores[f"{name} negentropy"] = np.log(weighted(negentropy(z), weights) + 0.003)
+    z = np.array([fit.effect.columns, fit.noise, unit(fit.fitted)])
+    means = weighted(np.array([*shape_moments(z), negentropy(z)]), np.maximum(fit.explained, 0))
+    means[2] = np.log(means[2] + 0.003)
+    scores = {
+        f"{name} {measure}": means[j, i]
+        for i, name in enumerate(("effect", "noise", "fit"))
+        for j, measure in enumerate(("skew", "kurtosis", "negentropy"))
+    }
     skew, kurtosis = shape_moments(fit.cause.components(8))
     return scores | {
-        "component skew": skew.mean(axis=1),
-        "component kurtosis": kurtosis.mean(axis=1),
+        "component skew": mean(skew),
+        "component kurtosis": mean(kurtosis),
     }
 
 
@@ -248,14 +270,14 @@ def alignment(side: Canonical) -> Scores:
         "focus": np.vecdot(weights**2, weights**2) / length**2,
     }
     scores = {f"{name} first": values[:, 0] for name, values in each.items()}
-    scores |= {name: weighted(values, rho**4) for name, values in each.items()}
-    padded = np.hstack([rho, np.zeros((len(rho), _CANONICAL_PAIRS))])
-    return scores | {f"rho {k + 1}": -np.log(1.01 - padded[:, k] ** 2) for k in range(3)}
+    scores |= zip(each, weighted(np.array([*each.values()]), rho**4), strict=True)
+    padded = np.zeros((_CANONICAL_PAIRS, len(rho)))
+    padded[: rho.shape[1]] = rho.T
+    return scores | {f"rho {k + 1}": size for k, size in enumerate(-np.log(1.01 - padded**2))}
 
 
 def best_predicted(fit: Fit, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The predictions of the best predicted columns, those columns, and a weight for each."""
-    explained = fit.explained(fit.residual)
-    which = largest(explained, count)
-    weights = np.maximum(take(explained, which), 0.01)
+    which = largest(fit.explained, count)
+    weights = np.maximum(take(fit.explained, which), 0.01)
     return unit(take(fit.fitted, which)), take(fit.effect.columns, which), weights

@@ -1,5 +1,7 @@
 """The shapes of single columns. Causes are often set, bounded or coarse; effects are sums."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from causalnb.blocks.asymmetry.arrays import (
@@ -33,11 +35,11 @@ def _evenness(ordered: np.ndarray) -> Scores:
 def _ties(ordered: np.ndarray) -> Scores:
     n = ordered.shape[-1]
     opens = np.ones(ordered.shape, dtype=bool)
-    opens[..., 1:] = np.diff(ordered) > TINY
-    starts = np.flatnonzero(opens)
-    shares = np.diff(starts, append=opens.size) / n
+    opens[..., 1:] = ordered[..., 1:] - ordered[..., :-1] > TINY
+    bounds = np.append(opens, True).nonzero()[0]
+    shares = (bounds[1:] - bounds[:-1]) / n
     levels = opens.sum(axis=-1)
-    firsts = np.cumsum(levels) - levels.ravel()
+    firsts = levels.cumsum() - levels.ravel()
     entropy = np.add.reduceat(-shares * np.log(shares), firsts).reshape(levels.shape)
     return {
         "levels": np.log(levels) / np.log(n),
@@ -47,13 +49,21 @@ def _ties(ordered: np.ndarray) -> Scores:
     }
 
 
-def marginal_scores(columns: np.ndarray, relevance: np.ndarray) -> Scores:
-    """Summaries over a block's columns; `relevance` is each one's tie to the other block."""
-    ordered = np.sort(columns, axis=-1)
-    scores = {}
-    for measure, unit in (("shape", _shape), ("igci", _evenness), ("ties", _ties)):
-        for name, values in unit(ordered).items():
-            scores[f"{measure}/{name} weighted"] = weighted(values, relevance)
-            scores[f"{measure}/{name} low"] = values.min(axis=1)
-            scores[f"{measure}/{name} high"] = values.max(axis=1)
+def marginal_scores(blocks: Sequence[np.ndarray], relevances: Sequence[np.ndarray]) -> list[Scores]:
+    """Summaries over each block's columns. A column's relevance is its tie to the other block."""
+    ordered = np.concatenate(blocks, axis=1)
+    ordered.sort()
+    found = {
+        f"{measure}/{name}": values
+        for measure, scores_of in (("shape", _shape), ("igci", _evenness), ("ties", _ties))
+        for name, values in scores_of(ordered).items()
+    }
+    names = [f"{name} {summary}" for name in found for summary in ("weighted", "low", "high")]
+    table, scores = np.array([*found.values()]), []
+    for relevance in relevances:
+        own, table = table[..., : relevance.shape[1]], table[..., relevance.shape[1] :]
+        summaries = np.array([weighted(own, relevance), own.min(axis=-1), own.max(axis=-1)])
+        scores.append(
+            dict(zip(names, summaries.swapaxes(0, 1).reshape(len(names), -1), strict=True))
+        )
     return scores

@@ -6,9 +6,11 @@ y do say more about x: they show y's other causes, which can then be subtracted.
 measures its cause with error is told apart by the sign, since its neighbours add to it.
 """
 
+from collections import defaultdict
+
 import numpy as np
 
-from causalnb.blocks.asymmetry.arrays import Scores, squash, unit
+from causalnb.blocks.asymmetry.arrays import Scores, cross, dot, inverse_root, resampled, squash
 
 PAIRS, NEIGHBOURS, _NEAREST = 12, 14, 5
 _RIDGE = 0.1
@@ -16,69 +18,64 @@ _RIDGE = 0.1
 
 def distinct_pairs(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first PAIRS of these pairs of positions, those that repeat no column before the rest."""
-    seen: tuple[list[int], list[int]] = [], []
-    repeats = []
-    for pair in zip(x.tolist(), y.tolist(), strict=True):
-        repeats.append(count := sum(own.count(end) for own, end in zip(seen, pair, strict=True)))
-        for own, end in zip(seen, pair, strict=True) if count < 2 else ():
-            own.append(end)
+    in_x, in_y, repeats = defaultdict[int, int](int), defaultdict[int, int](int), []
+    for a, b in zip(x.tolist(), y.tolist(), strict=True):
+        repeats.append(count := in_x[a] + in_y[b])
+        if count < 2:
+            in_x[a] += 1
+            in_y[b] += 1
     chosen = np.argsort(repeats, kind="stable")[:PAIRS]
     return x[chosen], y[chosen]
 
 
-def nearby(block: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For each of these columns, as pair × column × row: itself, then its nearest neighbours.
+def nearby(block: np.ndarray, ends: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each of these columns and then its nearest neighbours, as resample × end × column × row.
 
     Ties go by the columns' `keys`.
     """
+    by_key = keys.argsort(kind="stable")
     likeness = np.abs(block[:, ends].T @ block / len(block)).round(9)
     likeness[np.arange(len(ends)), ends] = 2
-    order = np.lexsort((np.broadcast_to(keys, likeness.shape), -likeness))
-    return np.asarray(block.T[order[:, : 1 + NEIGHBOURS]])
+    nearest = by_key[(-likeness[:, by_key]).argsort(kind="stable")[:, : 1 + NEIGHBOURS]]
+    used = np.flatnonzero(np.bincount(nearest.ravel()))
+    return resampled(block[:, used], rows).take(used.searchsorted(nearest), axis=1)
 
 
 def screening(x: np.ndarray, y: np.ndarray) -> tuple[Scores, Scores]:
     """The scores of x → y and of y → x, from two stacks of `nearby`: resample × pair × …"""
-    x, y, n = unit(x), unit(y), x.shape[-1]
-    r = np.vecdot(x[:, :, 0], y[:, :, 0]) / n
+    r, n = dot(x[:, :, 0], y[:, :, 0]), x.shape[-1]
     weights = np.sqrt(np.maximum(r * r - 4 / n, 1e-6))
     weights /= weights.sum(axis=1, keepdims=True)
     each = [_given_own_end(own, other[:, :, :1], r) for own, other in ((x, y), (y, x))]
-    effective = 1 / np.sum(weights**2, axis=1)
+    table = np.array([[*scores.values()] for scores in each])
+    gap, share = table[0] - table[1], np.vecdot(weights, weights)
+    centre = np.vecdot(gap, weights)
+    variance = share * (np.vecdot((gap - centre[..., None]) ** 2, weights) + 1e-4) + (2 / n) ** 2
+    sizes, t = squash(5 * np.vecdot(table, weights)), squash(centre / np.sqrt(variance) / 2)
     both: tuple[Scores, Scores] = {}, {}
-    for name in each[0]:
-        gap = each[0][name] - each[1][name]
-        mean = np.vecdot(gap, weights)
-        spread = np.sqrt(
-            np.vecdot((gap - mean[:, None]) ** 2, weights) / effective
-            + (2 / n) ** 2
-            + 1e-4 / effective
-        )
+    for k, name in enumerate(each[0]):
         for way, sign in enumerate((1, -1)):
-            both[way][name] = squash(5 * np.vecdot(each[way][name], weights))
-            both[way][f"{name} t"] = squash(sign * mean / spread / 2)
+            both[way][name], both[way][f"{name} t"] = sizes[way, k], sign * t[k]
     return both
 
 
 def _given_own_end(own: np.ndarray, other: np.ndarray, r: np.ndarray) -> Scores:
     n, r = own.shape[-1], r[..., None]
-    end, neighbours = own[:, :, :1], own[:, :, 1:]
-    near, across, among = (
-        np.vecdot(neighbours, end) / n,
-        np.vecdot(neighbours, other) / n,
-        neighbours @ neighbours.mT / n,
-    )
+    neighbours = own[:, :, 1:]
+    near, across = dot(neighbours, own[:, :, :1]), dot(neighbours, other)
+    among, identity = cross(neighbours, neighbours), np.eye(near.shape[-1])
     excess, left = across - near * r, 1.001 - r[..., 0] ** 2
+    rest = among - near[..., None] * near[..., None, :]
+    # The first rows of this root are those of the regression on the nearest neighbours alone.
+    root = inverse_root(rest + _RIDGE * identity)
+    gains = np.vecdot(root, excess[..., None, :]) ** 2
+    freedoms = 1 - _RIDGE * np.vecdot(root, root)
     scores = {}
     for name, count in (("nearest", _NEAREST), ("all", NEIGHBOURS)):
-        some, ridge = slice(count), _RIDGE * np.eye(min(count, near.shape[-1]))
-        rest = (among - near[..., None] * near[..., None, :])[..., some, some]
-        inverse = np.linalg.inv(rest + ridge)
-        gain = np.vecdot(excess[..., some], np.vecdot(inverse, excess[..., None, some])) / left
-        freedom = np.einsum("...ij,...ji", inverse, rest)
+        gain, freedom = gains[..., :count].sum(axis=-1) / left, freedoms[..., :count].sum(axis=-1)
         scores[f"gain from {name}"] = -np.log(1.001 - np.minimum(gain, 1)) - 1.5 * freedom / n
     # Taking its neighbours out of an effect sharpens the link; taking them out of a cause blurs it.
-    slopes = np.linalg.solve(among + 5 * _RIDGE * np.eye(near.shape[-1]), near[..., None])[..., 0]
+    slopes = np.linalg.solve(among + 5 * _RIDGE * identity, near[..., None])[..., 0]
     size = (
         1 - 2 * np.vecdot(slopes, near) + np.vecdot(slopes, np.vecdot(among, slopes[..., None, :]))
     )

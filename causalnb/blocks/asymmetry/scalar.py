@@ -4,14 +4,15 @@ Each cost is that of the model "cause → effect"; the direction with the lower 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from causalnb.blocks.asymmetry.arrays import (
     Scores,
-    cross,
     dot,
+    inverse_root,
+    mean,
     negentropy,
     shape_moments,
     spacing_entropy,
@@ -23,6 +24,16 @@ from causalnb.statistics.bins import ranks
 _ROUGHNESS = np.diag([1e-6, 0.02, 0.3, 0.3, 0.6, 1.5, 3.0])
 
 
+@lru_cache(maxsize=2)
+def _terms_by_rank(n: int) -> np.ndarray:
+    """By twice the rank: 1, room for the line, and Legendre's polynomials with variance 1."""
+    t = (np.arange(2 * n + 1) - n - 1) / n
+    square = t * t
+    even = 3.35 * square - 1.12, square * (13.1 * square - 11.25) + 1.125
+    odd = 1.73 * t, t * (6.61 * square - 3.97), t * (square * (26.1 * square - 29.0) + 6.22)
+    return np.stack([t**0, 0 * t, odd[0], even[0], odd[1], even[1], odd[2]], axis=1)
+
+
 @dataclass(frozen=True)
 class Curve:
     """Smooth regressions on a standardised cause: a line plus a polynomial in its rank."""
@@ -32,29 +43,28 @@ class Curve:
 
     @cached_property
     def _basis(self) -> np.ndarray:
+        """Row × term."""
         n = self.cause.shape[-1]
         rank = ranks(self.cause.reshape(-1, n).T.round(9)).T.reshape(self.cause.shape)
-        t = (2 * rank - n - 1) / n
-        square = t * t
-        basis = np.empty((len(_ROUGHNESS), *t.shape))
-        basis[0], basis[1] = 1, self.cause
-        # Legendre's polynomials, with variance 1
-        basis[2], basis[3] = 1.73 * t, 3.35 * square - 1.12
-        basis[4] = t * (6.61 * square - 3.97)
-        basis[5] = square * (13.1 * square - 11.25) + 1.125
-        basis[6] = t * (square * (26.1 * square - 29.0) + 6.22)
-        return np.moveaxis(basis, 0, -2)
+        basis = _terms_by_rank(n).take((2 * rank).astype(np.intp), axis=0)
+        basis[..., 1] = self.cause
+        return basis
 
     @cached_property
     def _gram(self) -> np.ndarray:
-        return cross(self._basis, self._basis) + _ROUGHNESS / self.cause.shape[-1]
+        return self._basis.mT @ self._basis
+
+    @cached_property
+    def _root(self) -> np.ndarray:
+        return inverse_root(self._gram + _ROUGHNESS)
+
+    def _slopes(self, values: np.ndarray, terms: int) -> np.ndarray:
+        root = self._root[..., :terms, :]
+        return values @ self._basis @ root.mT @ root
 
     def smooth(self, values: np.ndarray, terms: int = len(_ROUGHNESS)) -> np.ndarray:
         """The regression of `values` on the first `terms` terms."""
-        basis = self._basis[..., :terms, :]
-        moments = cross(basis, values[..., None, :])
-        slopes = np.linalg.solve(self._gram[..., :terms, :terms], moments)
-        return np.asarray((slopes.mT @ basis)[..., 0, :])
+        return (self._slopes(values[..., None, :], terms) @ self._basis.mT)[..., 0, :]
 
     @cached_property
     def residual(self) -> np.ndarray:
@@ -75,18 +85,29 @@ class Curve:
     def scale(self) -> np.ndarray:
         """The local spread of the noise."""
         size = np.abs(self.noise)
-        floor = 0.2 * size.mean(axis=-1, keepdims=True) + 1e-3
+        floor = 0.2 * mean(size)[..., None] + 1e-3
         return np.asarray(np.maximum(self.smooth(size, 4), floor))
+
+    @cached_property
+    def rescaled(self) -> np.ndarray:
+        """The noise over its local spread."""
+        return self.noise / self.scale
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        """The same, standardised."""
+        return unit(self.rescaled)
 
     @cached_property
     def cause_entropy(self) -> np.ndarray:
         """The entropy of the cause."""
         return spacing_entropy(np.sort(self.cause))
 
-    def dependence(self, values: np.ndarray) -> np.ndarray:
-        """How much of `values` the cause predicts, beyond chance."""
-        fitted = self.smooth(unit(values), 5)
-        return squash(20 * (dot(fitted, fitted) - 3.5 / values.shape[-1]))
+    def dependence(self, *variables: np.ndarray) -> np.ndarray:
+        """For each variable, how much of it the cause predicts, beyond chance."""
+        slopes = self._slopes(unit(np.stack(variables, axis=-2)), 5)
+        squares = np.vecdot(slopes @ self._gram, slopes)
+        return np.moveaxis(squash(20 * (squares - 3.5) / self.cause.shape[-1]), -1, 0)
 
 
 def _log_span(z: np.ndarray) -> np.ndarray:
@@ -112,9 +133,8 @@ def additive_noise(curve: Curve) -> np.ndarray:
 
 def location_scale(curve: Curve) -> np.ndarray:
     """As additive noise, but the spread of the noise may depend on the cause too."""
-    rescaled = curve.noise / curve.scale
-    size = 0.5 * np.log(dot(rescaled, rescaled) + 1e-4) + np.log(curve.scale).mean(axis=-1)
-    noise = spacing_entropy(np.sort(unit(rescaled))) + size + np.log(curve.error)
+    size = 0.5 * np.log(dot(curve.rescaled, curve.rescaled) + 1e-4) + mean(np.log(curve.scale))
+    noise = spacing_entropy(np.sort(curve.shape)) + size + np.log(curve.error)
     return np.asarray(curve.cause_entropy + noise)
 
 
@@ -122,7 +142,10 @@ def scalar_scores(curve: Curve) -> Scores:
     """The four costs, and the parts and checks of the models behind them."""
     cause, effect, noise = curve.cause, curve.effect, curve.noise
     straight = effect - dot(cause, effect)[..., None] * cause
-    rescaled = unit(noise / curve.scale)
+    shape = curve.shape
+    spread, median, bell, tilt = curve.dependence(
+        np.abs(noise), np.tanh(2 * noise), np.exp(-shape * shape), np.tanh(2 * shape) - 0.7 * shape
+    )
     skew, kurtosis = shape_moments(noise)
     straight_error = 0.5 * np.log(dot(straight, straight) + 1e-4)
     return {
@@ -132,13 +155,13 @@ def scalar_scores(curve: Curve) -> Scores:
         "additive/cost": additive_noise(curve),
         "additive/curvature": squash(10 * (straight_error - np.log(curve.error))),
         "additive/error": np.log(curve.error),
-        "additive/absolute error": np.log(np.abs(curve.residual).mean(axis=-1) + 0.01),
-        "additive/spread": curve.dependence(np.abs(noise)),
-        "additive/median": curve.dependence(np.tanh(2 * noise)),
+        "additive/absolute error": np.log(mean(np.abs(curve.residual)) + 0.01),
+        "additive/spread": spread,
+        "additive/median": median,
         "additive/noise skew": skew,
         "additive/noise kurtosis": kurtosis,
         "location-scale/cost": location_scale(curve),
-        "location-scale/shape": curve.dependence(np.exp(-rescaled * rescaled)),
-        "location-scale/tilt": curve.dependence(np.tanh(2 * rescaled) - 0.7 * rescaled),
+        "location-scale/shape": bell,
+        "location-scale/tilt": tilt,
         "non-gaussian/line": squash(20 * (negentropy(cause) + negentropy(unit(straight)))),
     }

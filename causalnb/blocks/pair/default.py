@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from causalnb.blocks.asymmetry import MAX_ROWS, Names, asymmetry_scores, column_scores, stacks
-from causalnb.blocks.asymmetry.arrays import unit
+from causalnb.blocks.asymmetry.arrays import resampled
 from causalnb.blocks.columns import Links
 from causalnb.blocks.pair.model import RELATION, TILT, PairModels, plain_looks
 from causalnb.blocks.sample import RESAMPLES, Sample
@@ -44,7 +44,7 @@ def resampled_scores(sample: Sample, strongest: Links, seed: int) -> tuple[Names
     count = RESAMPLES if sample.n < _MANY_SAMPLES else RESAMPLES // 2  # large resamples differ less
     rows = sample.resamples(count, MAX_ROWS, seed)
     if sample.column_pairs == 1:
-        return column_scores(*(unit(block.raw[rows].mT) for block in sample.blocks))
+        return column_scores(*(resampled(block.raw, rows) for block in sample.blocks))
     return asymmetry_scores(*stacks(sample, strongest, rows))
 
 
@@ -63,11 +63,11 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
     terms = models.calibration.terms(models.evidence(names, scores))
     own_part, tilt = (np.add(*(terms[name] for name in some)) for some in (RELATION, TILT))
     tilt = _MOST_TILT * np.tanh(tilt / _MOST_TILT)
-    resampled, relation = own_part + tilt, float(own_part.mean())
-    total = float(resampled.mean())
-    score = round(float(bounded(resampled.mean())), 8) + 0.0
+    by_resample, relation = own_part + tilt, float(own_part.mean())
+    total = float(by_resample.mean())
+    score = round(float(bounded(total)), 8) + 0.0
     stability, hidden_cause = (
-        agreement(score, resampled),
+        agreement(score, by_resample),
         models.chance_of_hidden_cause(names, scores),
     )
     own = relation * np.sign(score)
@@ -100,7 +100,7 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
             for name, (alone, share) in measures.items()
         },
         probability=float(expit(score)),
-        resampled=bounded(resampled),
+        resampled=bounded(by_resample),
         hidden_cause=hidden_cause,
         overlap=overlap,
         remedy=remedy,
