@@ -74,4 +74,4 @@ def hot_deck(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
 
 def complete_rows(*blocks: Block | None) -> np.ndarray:
     """Which rows have no gap in any of these blocks."""
-    return np.all([~np.isnan(block.values).any(axis=1) for block in blocks if block], axis=0)
+    return ~np.logical_or.reduce([np.isnan(b.values).any(axis=1) for b in blocks if b])

@@ -29,7 +29,7 @@ class Model:
 
     @cached_property
     def _limits(self) -> np.ndarray:
-        return np.array(list(self.ranges.values())).T
+        return np.array(list(self.ranges.values())).T.copy()
 
     def _table(self, features: Features) -> tuple[list[str], np.ndarray]:
         names = list(self.ranges if features.keys() == self.ranges.keys() else features)
@@ -39,14 +39,15 @@ class Model:
         if list(names) != list(self.ranges):
             odd = sorted(set(names) ^ set(self.ranges))
             raise ValueError(f"the model was trained on other features; train it again: {odd}")
-        return np.asarray(table.clip(*self._limits))
+        low, high = self._limits
+        return np.minimum(np.maximum(table, low), high)
 
     def log_odds_of(self, names: Sequence[str], table: np.ndarray) -> np.ndarray:
         """The log odds of each case, from a table whose last axis has these features in order."""
-        values = self._inputs(names, table)
+        values = self._inputs(names, table).reshape(-1, len(names))
         for depth, layer in enumerate(self.layers):
             values = (np.maximum(values, 0) if depth else values) @ layer[:-1] + layer[-1]
-        return values[..., 0]
+        return values.reshape(table.shape[:-1])
 
     def log_odds(self, features: Features) -> np.ndarray:
         """The log odds of each case."""
@@ -60,7 +61,7 @@ class Model:
         """What each feature adds to the log odds of a logistic regression."""
         [layer] = self.layers
         products = self._inputs(*self._table(features)) * layer[:-1, 0]
-        return dict(zip(self.ranges, np.moveaxis(products, -1, 0), strict=True))
+        return {name: products[..., k] for k, name in enumerate(self.ranges)}
 
     def write(self, path: Path) -> None:
         """Save the model: a line for each feature, with its range and its weights."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from causalnb.statistics.tails import SMALLEST_P, skewed_tail
 
+_FEW_ROWS = 64  # for which the whole matrix is small enough to keep
 Pairs = Collection[tuple[int, int]]
 
 
@@ -29,20 +30,22 @@ class Centred:
     def of(cls, factor: np.ndarray) -> "Centred":
         """The inner products of the factor's rows, with zero diagonal and zero row sums."""
         (n, width), own = factor.shape, np.vecdot(factor, factor)
-        shift = factor @ (np.ones(n) @ factor) - own
+        shift = factor @ np.add.reduce(factor) - own
         shift = (shift - shift.sum() / (2 * n - 2)) / (n - 2)
+        if n < _FEW_ROWS or 2 * width > n:
+            matrix = _off_diagonal(factor @ factor.T - shift[:, None] - shift)
+            sums = (np.vdot(each, matrix) for each in (matrix, matrix * matrix, matrix @ matrix))
+            return cls((matrix,), *map(float, sums))
         left, right = np.empty((2, width + 2, n))
         left[:-2], left[-2], left[-1] = factor.T, shift, -1
         right[:-2], right[-2], right[-1] = factor.T, -1, shift
         matrix = _off_diagonal(left.T @ right)
         squared = matrix * matrix
-        rows, cubes = squared @ np.ones(n), np.vdot(squared, matrix)
-        if 2 * width > n:
-            return cls((matrix,), rows.sum(), cubes, np.vdot(matrix @ matrix, matrix))
+        rows, diagonal = squared @ np.ones(n), own - 2 * shift
         # Zero row sums cancel the shifts, so the triangles need no product of n × n matrices.
-        diagonal = own - 2 * shift
         through = (factor.T @ left.T) @ right - diagonal * right[:-2]
-        return cls((left.T, right), rows.sum(), cubes, np.vdot(through, through) - rows @ diagonal)
+        triangles = np.vdot(through, through) - rows @ diagonal
+        return cls((left.T, right), *map(float, (rows.sum(), np.vdot(squared, matrix), triangles)))
 
     def matrix(self) -> np.ndarray:
         """A itself, which is quicker to multiply out than to fetch from memory."""
@@ -106,7 +109,8 @@ def null_moments(
             continue
         variance, third = permutation_moments(a[i], b[j])
         # Covariates can change the spread of both blocks, which permuting would hide.
-        ratio = max(2 * np.vdot(products, products) / (variance + 1e-30), 1) if adjusted else 1
+        flips = 2 * float(np.vdot(products, products)) if adjusted else 0
+        ratio = max(flips / (variance + 1e-30), 1)
         yield products, variance * ratio, third * ratio**1.5
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import combinations
 from typing import Any
 
@@ -90,6 +91,7 @@ def _check_unique(key: Key) -> None:
 def _check_positions(frames: Mapping[str, pd.DataFrame], chosen: Mapping[str, Key]) -> None:
     """Refuse to match tables by position if anything says that their rows differ."""
     shared = keying.shared_headings(frames)
+    called = cache(lambda name: _columns_called(frames[name], shared))
     for a, b in combinations([n for n, f in frames.items() if "bare" not in f.attrs], 2):
         if (a in chosen and b in chosen) or len(frames[a]) != len(frames[b]):
             continue
@@ -100,25 +102,33 @@ def _check_positions(frames: Mapping[str, pd.DataFrame], chosen: Mapping[str, Ke
                 'another order; pass ids="index" to join on them, or ids=False to match rows by '
                 "position"
             )
-        one, other = (_columns_called(frames[name], shared) for name in (a, b))
+        one, other = called(a), called(b)
         for heading in sorted(one.keys() & other.keys()):
-            x, y = one[heading], other[heading]
-            if x.nunique() > 2 and not x.equals(y) and x.sort_values().equals(y.sort_values()):
+            if _reordered(one[heading], other[heading]):
                 raise InputError(
                     f"{a} and {b} have the same values of {heading!r} in another order, so their "
                     f"rows are not the same samples; {HOW_TO_STATE}"
                 )
 
 
-def _columns_called(frame: pd.DataFrame, headings: set[str]) -> dict[str, pd.Index]:
-    words = map(name_words, frame.columns if headings else ())
+def _columns_called(frame: pd.DataFrame, headings: set[str]) -> dict[str, np.ndarray]:
+    labels = frame.columns.tolist() if headings else []
+    words = map(name_words, labels)
     found = {word: frame.iloc[:, at] for at, word in enumerate(words) if word in headings}
     return {  # measurements compare as they are, and would take long to spell out
-        word: pd.Index(column)
+        word: column.to_numpy(float, na_value=np.nan)
         if column.dtype.kind == "f" and not is_whole(column)
-        else as_ids(column)
+        else as_ids(column).to_numpy()
         for word, column in found.items()
     }
+
+
+def _reordered(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether two columns of more than two levels hold the same values in another order."""
+    same = partial(np.array_equal, equal_nan=x.dtype.kind == "f")
+    if x.dtype != y.dtype or same(x, y) or not same(np.sort(x), np.sort(y)):
+        return False
+    return pd.Index(x).nunique() > 2
 
 
 def _disagree(*indexes: pd.Index) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,11 @@ class Block:
     dropped: tuple[Dropped, ...] = ()
     levels: dict[Any, dict[float, str]] = field(default_factory=dict)  # what codes stand for
 
-    def as_given(self, position: int, values: np.ndarray | None = None) -> pd.Series:
-        """The user's column behind one of ours, for a figure: numbers, or named categories.
-
-        `values` are some rows of this block; by default all.
-        """
-        values, source = self.values if values is None else values, self.sources[position]
+    def as_given(
+        self, position: int, rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray | pd.Categorical:
+        """The user's column behind one of ours, for a figure: numbers, or named categories."""
+        values, source = self.values[rows], self.sources[position]
         column, names = values[:, position], self.levels.get(source)
         if self.kinds[position] == "level":
             own = np.flatnonzero([each == source for each in self.sources])
@@ -50,11 +50,11 @@ class Block:
             ends = np.nanmin(self.values[:, position]), np.nanmax(self.values[:, position])
             names = {end: f"{end:.15g}" for end in ends}
         if names is None:
-            return pd.Series(column, name=source)
+            return column.copy()
         nearest = np.abs(column[:, None] - list(names)).argmin(axis=1)  # replicates are averaged
         places, words = pd.factorize(np.array(list(names.values()), object))
         groups = pd.Categorical.from_codes(np.where(np.isnan(column), -1, places[nearest]), words)
-        return pd.Series(groups.remove_unused_categories(), name=source)
+        return groups.remove_unused_categories()
 
     def without(self, unwanted: np.ndarray, reasons: Any) -> "Block":
         """This block less the marked columns, which are listed with one reason or one each."""
@@ -78,14 +78,14 @@ class Block:
 def encode(frame: pd.DataFrame, name: str, max_levels: int = MAX_LEVELS) -> Block:
     """Encode each column by its type, in the order of the labels."""
     frame = _distinct_labels(frame, name)
-    types = frame.dtypes.tolist()
+    labels, types = frame.columns.tolist(), frame.dtypes.tolist()
     numeric = {dtype: is_number_type(dtype) for dtype in set(types)}
-    named = [has_id_name(label) or is_called(label, UNIT_NAME) for label in frame.columns]
+    named = [has_id_name(label) or is_called(label, UNIT_NAME) for label in labels]
     plain = np.array([numeric[dtype] for dtype in types]) & ~np.array(named, bool)
     values = [numeric_values(frame if plain.all() else frame.loc[:, plain], name)]
-    described = [(label, label, "number") for label in frame.columns[plain]]
+    described = [(label, label, "number") for label in compress(labels, plain)]
     dropped = []
-    booleans = (label for label, dtype in zip(frame, types, strict=True) if dtype.kind == "b")
+    booleans = (label for label, dtype in zip(labels, types, strict=True) if dtype.kind == "b")
     levels = {label: {0.0: "False", 1.0: "True"} for label in booleans}
     for label, column in () if plain.all() else frame.loc[:, ~plain].items():
         if reason := _not_data(column, max_levels):
@@ -118,10 +118,10 @@ def _level_names(column: pd.Series, codes: np.ndarray) -> dict[float, str]:
 
 def _distinct_labels(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """Let a label repeat only on copies of a column, which then get labels of their own."""
-    text = frame.columns.astype(str)
-    if text.is_unique:
+    labels = frame.columns.tolist()
+    if len(set(map(str, labels))) == len(labels):
         return frame
-    labels = list(frame.columns)
+    text = pd.Index(list(map(str, labels)), object)
     for position in np.flatnonzero(text.duplicated()):
         twins = np.flatnonzero(text == text[position])
         if not frame.iloc[:, position].equals(frame.iloc[:, twins[0]]):
@@ -201,6 +201,8 @@ def informative(block: Block) -> Block:
     # A few units in the last place are rounding, not variation.
     flat = ~(high - low > 4 * np.spacing(np.maximum(np.abs(low), np.abs(high))))
     block = block.without(flat, np.where(np.isnan(low), "empty", "constant"))
+    if len(block.columns) < 2:
+        return block
     twins = _first_twins(block.values, low[~flat], high[~flat])
     copies = twins != np.arange(len(twins))
     reasons = np.empty(len(twins), dtype=object)
@@ -216,7 +218,7 @@ def _first_twins(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.nd
     gaps = np.isnan(unit)
     unit[gaps] = 0
     # Twins have equal projections on any direction, so only neighbours need comparing.
-    shadow = np.abs(np.random.default_rng(0).random(len(unit)) @ unit) / len(unit)
+    shadow = np.abs(np.sin(np.arange(len(unit)) ** 1.5) @ unit) / len(unit)
     order = np.argsort(shadow, kind="stable")
     breaks = np.flatnonzero(np.diff(shadow[order]) > 1e-10) + 1
     twins = np.arange(len(order))

@@ -129,7 +129,8 @@ def _unindexed(frame: pd.DataFrame, repeating: list[Any]) -> pd.DataFrame:
 
 def _key_heading(given: pd.DataFrame, joined: pd.DataFrame, taken: Mapping[str, Any]) -> Any:
     """What a table calls the labels that its rows have after the join."""
-    gone = given.columns.difference(joined.columns, sort=False)
+    left = set(joined.columns.tolist())
+    gone = (label for label in given.columns.tolist() if label not in left)
     keys = (label for label in gone if not any(label in frame for frame in taken.values()))
     return next(keys, given.index.name)
 

@@ -72,7 +72,8 @@ def is_words(column: pd.Series | pd.Index) -> bool:
     """Whether a column is text, and not numbers with a stray word."""
     if column.dtype.kind != "O":
         return False
-    cells = pd.Series(column[:1000]).dropna()
+    cells = np.asarray(column.array[:1000], object)
+    cells = cells[~pd.isna(cells)]
     return sum(isinstance(cell, str) for cell in cells) * 2 >= len(cells)
 
 

@@ -145,8 +145,8 @@ def _column_keys(name: str, frame: pd.DataFrame, shared: set[str]) -> Iterator[K
 
 
 def _are_ranks(neighbours: pd.DataFrame) -> bool:
-    rows = len(neighbours)
-    return int((neighbours.select_dtypes("number").sum() == rows * (rows + 1) / 2).sum()) > 1
+    rows, columns = len(neighbours), (column for _, column in neighbours.items())
+    return sum(is_number_type(c.dtype) and c.sum() == rows * (rows + 1) / 2 for c in columns) > 1
 
 
 def _is_padded(column: pd.Series) -> bool:
@@ -181,7 +181,7 @@ def _match(a: Key, b: Key) -> _Match | None:
     """Whether two keys refer to each other surely, perhaps, or not at all."""
     both_numbers = (a.numbers is None) == (b.numbers is None)
     left, right = (key.distinct if both_numbers else key.ids.unique() for key in (a, b))
-    if not (overlap := int(left.isin(right).sum())):
+    if not (overlap := len(left) if left.equals(right) else int(left.isin(right).sum())):
         return None
     low, high = sorted((a, b), key=lambda key: key.trust)
     share, of_all = (overlap / size(len(left), len(right)) for size in (min, max))

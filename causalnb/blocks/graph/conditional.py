@@ -164,7 +164,7 @@ class Conditioner:
         """Roughly how much of a link each of these blocks would leave, at little cost."""
         x, y = (self._left(name, given)[0] for name in (a, b))
         both, cut = np.hstack([x, y]), x.shape[1]
-        along = np.stack([self._smoother(name) for name in names]) @ both
+        along = np.array([self._smoother(name) @ both for name in names])
         left = (both.T @ both - along.mT @ along) ** 2
         own = left[:, :cut, :cut].sum(axis=(1, 2)) * left[:, cut:, cut:].sum(axis=(1, 2))
         return np.asarray(left[:, :cut, cut:].sum(axis=(1, 2)) / np.sqrt(own + 1e-30))

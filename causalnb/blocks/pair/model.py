@@ -20,7 +20,7 @@ RELATION, TILT = ("relation", "relation, with many columns"), ("rule", "looks")
 
 
 @cache
-def _inputs(names: Names, looks_only: bool) -> tuple[Names, list[int]]:
+def _inputs(names: Names, looks_only: bool) -> tuple[Names, np.ndarray]:
     of_one_block = ("within/", "size/", "ties/", "shape/")
     kept = [
         k
@@ -29,7 +29,7 @@ def _inputs(names: Names, looks_only: bool) -> tuple[Names, list[int]]:
         or name.startswith(of_one_block)
         or name.endswith(("weighted, columns", "low, columns", "high, columns"))
     ]
-    return tuple(f"{names[k]}: {kind}" for kind in ("gap", "sum") for k in kept), kept
+    return tuple(f"{names[k]}: {kind}" for kind in ("gap", "sum") for k in kept), np.array(kept)
 
 
 def features(
@@ -37,7 +37,8 @@ def features(
 ) -> tuple[Names, np.ndarray]:
     """From case × order × score: how each score differs between the two orders, and its sum."""
     labels, kept = _inputs(names, looks_only)
-    forward, backward = np.moveaxis(scores[..., kept], -2, 0)
+    some = scores.take(kept, axis=-1)
+    forward, backward = some[..., 0, :], some[..., 1, :]
     return labels, np.concatenate([forward - backward, forward + backward], axis=-1)
 
 
@@ -45,7 +46,7 @@ def both_orders(
     model: Model, names: Names, scores: np.ndarray, looks_only: bool = False
 ) -> np.ndarray:
     """Half of the model's log odds with the blocks as they are, and half with them swapped."""
-    both = np.stack([scores, scores[..., ::-1, :]])
+    both = np.array([scores, scores[..., ::-1, :]])
     return model.log_odds_of(*features(names, both, looks_only)) / 2
 
 

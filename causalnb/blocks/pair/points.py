@@ -18,31 +18,33 @@ def summaries(
     """
     most = max(1, min(10, sample.n // 15))
     chosen = [most_relevant(relevance, most) for relevance in strongest.relevance]
-    x, y = (side.values[np.ix_(rows, at)] for side, at in zip(sample.blocks, chosen, strict=True))
+    x, y = (side.values[rows[:, None], at] for side, at in zip(sample.blocks, chosen, strict=True))
     left, _, right = np.linalg.svd(x.T @ y, full_matrices=False)
     (across, x_holds), (up, y_holds) = (
         _summary(side, rows, at, weights)
         for side, at, weights in zip(sample.blocks, chosen, (left[:, 0], right[0]), strict=True)
     )
-    return pd.DataFrame({"x": across, "y": up}), (x_holds, y_holds)
+    return pd.DataFrame({"x": across, "y": up}, copy=False), (x_holds, y_holds)
 
 
 def _summary(
     side: ScaledBlock, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray
-) -> tuple[pd.Series | np.ndarray, str]:
+) -> tuple[pd.Categorical | np.ndarray, str]:
     """A category that makes up most of the sum stands for it, and a lone column is as measured."""
-    block, measured = side.given, side.given.values
+    block = side.given
     sources, leading = block.sources[chosen], np.argmax(np.abs(weights).round(10))
-    column = block.as_given(chosen[leading], measured[rows])
+    column = block.as_given(chosen[leading], rows)
     name, count = shortened(sources[leading], 32), len(set(sources))
-    share = sum(w * w for w, source in zip(weights, sources, strict=True) if source == column.name)
-    if isinstance(column.dtype, pd.CategoricalDtype) and share > 0.5:
+    share = sum(
+        w * w for w, source in zip(weights, sources, strict=True) if source == sources[leading]
+    )
+    if isinstance(column, pd.Categorical) and share > 0.5:
         return column, name
-    values = side.values[np.ix_(rows, chosen)] @ weights * np.sign(weights[leading])
+    values = side.values[rows[:, None], chosen] @ weights * np.sign(weights[leading])
     adjusted = "adjusted " * (side.design is not None)
     if count > 1:
         name = f"{adjusted}summary of {count} columns, led by {name}"
-    elif np.allclose(side.values[:, chosen], standardise(measured[:, chosen])):
+    elif np.abs(side.values[:, chosen] - standardise(block.values[:, chosen])).max() < 1e-6:
         return column, name
     else:
         name = f"{name}, {'adjusted' if adjusted else 'on a log scale'} and standardised"

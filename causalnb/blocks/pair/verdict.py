@@ -23,6 +23,7 @@ from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.discoveries import q_values
 
 _SHOWN_POINTS, _SHOWN_COLUMNS, _STRENGTH_ROWS = 500, 10, 1000
+_NO_RUNS = pd.DataFrame()
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,11 @@ def examine(names: tuple[str, str], cleaned: Cleaned) -> Pair:
             "y": labels[1],
             "correlation": carrying.correlation[top],
             "q_value": q_values(p_values, sample.column_pairs)[top],
-        }
+        },
+        copy=False,
     )
     given = cleaned.study.blocks[x.name], cleaned.study.blocks[y.name]
-    two_groups = tuple(len(b.columns) == 1 and len(np.unique(b.raw)) == 2 for b in (x, y))
+    two_groups = tuple(len(b.columns) == 1 and len(set(b.raw[:, 0].tolist())) == 2 for b in (x, y))
     kind = KINDS[sample.column_pairs == 1]
     return Pair(
         replace(sample, steps=tested.steps),
@@ -115,7 +117,8 @@ def _evidence(score: DirectionScore, x: str, y: str) -> pd.DataFrame:
     words = np.array([f"{y} → {x}", "neither", f"{x} → {y}"], dtype=object)
     favours = words[np.sign(values.round(8)).astype(int) + 1]
     names = [name for name, _ in rows]
-    return pd.DataFrame({"measure": names, "value": values, "favours": favours, "weight": weights})
+    table = {"measure": names, "value": values, "favours": favours, "weight": weights}
+    return pd.DataFrame(table, copy=False)
 
 
 def describe(
@@ -137,6 +140,6 @@ def describe(
         _evidence(score, x.name, y.name),
         pair.columns,
         points,
-        pd.DataFrame() if score.runs is None else score.runs,
+        _NO_RUNS if score.runs is None else score.runs,
         axes,
     )

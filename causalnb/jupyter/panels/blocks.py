@@ -236,7 +236,8 @@ def _plots_html(graph: CausalGraph, call: Call, edge: Any) -> str:
     columns = pair.named_columns()
 
     def measured(name: str, label: Any) -> pd.Series:
-        return blocks[name].as_given([*map(str, blocks[name].columns)].index(str(label)))
+        at = [*map(str, blocks[name].columns)].index(str(label))
+        return pd.Series(blocks[name].as_given(at), name=blocks[name].sources[at])
 
     named = ((measured(pair.x, x), measured(pair.y, y)) for x, y, *_ in columns.to_numpy())
     scatters = list({(x.name, y.name): (x, y) for x, y in named}.values())[:_SCATTERS]
