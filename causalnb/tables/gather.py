@@ -244,8 +244,7 @@ def _text_labels(frame: pd.DataFrame) -> tuple[set[str], set[str]]:
     """The labels of the rows and of the columns, but for mere positions."""
     found = orientation.row_labels(frame)
     rows = [found[1]] if found else [frame.index] if frame.index.name is not None else []
-    rows += [
-        frame.iloc[:, k] for k in outer_columns(frame.shape[1]) if has_id_name(frame.columns[k])
-    ]
-    columns = {label for label in frame.columns.tolist() if isinstance(label, str)}
+    headings = frame.columns.tolist()
+    rows += [frame.iloc[:, k] for k in outer_columns(len(headings)) if has_id_name(headings[k])]
+    columns = {label for label in headings if isinstance(label, str)}
     return {label for each in rows for label in as_ids(each).tolist()}, columns

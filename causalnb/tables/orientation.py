@@ -62,10 +62,8 @@ def row_labels(frame: pd.DataFrame) -> tuple[int | None, pd.Index | pd.Series] |
     """What would name the features if they were in rows: the index, or a column and its place."""
     if is_words(frame.index) or is_called(frame.index.name, FEATURE_NAME):
         return None, frame.index
-    named = [
-        at for at in outer_columns(frame.shape[1]) if is_called(frame.columns[at], FEATURE_NAME)
-    ]
-    first = frame.iloc[:, 0]
+    headings, (_, first) = frame.columns.tolist(), next(frame.items())
+    named = [at for at in outer_columns(len(headings)) if is_called(headings[at], FEATURE_NAME)]
     if is_words(first):
         some = as_ids(first[:1000])
         named.insert(0 if some.is_unique and as_integers(some) is None else len(named), 0)

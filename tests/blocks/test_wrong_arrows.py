@@ -74,6 +74,16 @@ def test_what_only_looks_like_a_collider_seldom_gives_an_arrow(study):
     assert sum(graph.edges["directed"].any() for graph in found) <= 2
 
 
+def test_many_blocks_that_measure_one_thing_seldom_give_an_arrow():
+    arrows = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        cause = rng.normal(size=((49, 100)[seed % 2], 1 + seed % 3))
+        blocks = {f"b{k}": effect(rng, cause, 3 + seed % 5, 1.3) for k in range(18)}
+        arrows += cn.block_graph(blocks).edges["directed"].any()
+    assert arrows <= 2
+
+
 def test_tight_dependence_seldom_gives_a_false_link():
     false = 0
     for seed, (n, strength) in enumerate(SIZES):

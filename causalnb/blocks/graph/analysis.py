@@ -38,6 +38,7 @@ from causalnb.runtime.tasks import run_tasks
 from causalnb.tables.knowledge import as_knowledge, constraints
 from causalnb.tables.steps import Dropped
 
+_WORTH_THREADS = 10_000  # values in a block; with fewer, threads only wait for each other
 OPTIONS = Options(
     METHOD,
     Option(
@@ -120,7 +121,9 @@ def block_graph(
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load(tables, covariates, subjects, chosen)
         analyse = _every_pair if chosen["method"] == "drbm" else _direct_links
-        found = analyse(cleaned, known, chosen, seed)
+        small = max(block.values.size for block in cleaned.blocks.values()) < _WORTH_THREADS
+        with running_on(n_jobs or (1 if small and chosen["method"] == "auto" else None)):
+            found = analyse(cleaned, known, chosen, seed)
     if knowledge is not None:
         chosen = chosen | {"knowledge": as_knowledge(knowledge)}
     return _result(cleaned, found, known, chosen, seed)
@@ -243,10 +246,8 @@ def _result(
     dropped += [Dropped(*row) for pair in pairs.values() for row in pair.dropped.to_numpy()]
     used = np.sum([cleaned.usable_rows([name]) for name in known.names], axis=0) >= 2
     steps = [step for pair in pairs.values() for step in pair.record.steps]
-    notes = [
-        *cleaned.notes,
-        *{(s.kind, s.facts.get("table")): s for s in steps if s not in cleaned.notes}.values(),
-    ]
+    notes = cleaned.notes
+    notes += {(s.kind, s.facts.get("table")): s for s in steps if s not in notes}.values()
     record = Record.of("block_graph", options, seed, used.sum(), dropped, notes)
     why_empty = "no pair of blocks shows evidence of dependence"
     if not gone["reason"].str.startswith("no evidence").all():

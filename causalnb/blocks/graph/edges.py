@@ -37,6 +37,9 @@ DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
+# Among blocks that all measure one thing, chance decides which links survive, and so makes triples.
+# Other blocks leave less than this share of those links, on average.
+_OWN_SHARE = 0.4
 _MAYBE_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
 
 
@@ -157,7 +160,8 @@ def weigh_edges(
     triples = [
         t
         for t in unshielded(links, tests, sound)
-        if not any(set(t.ends) & carriers[links[k]].keys() for k in (t.first, t.second))
+        if not any(set(t.ends) & carriers[links[k]].keys() for k in t.links)
+        and fmean(tests[links[k]].left.share for k in t.links) >= _OWN_SHARE
     ]
     (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])

@@ -18,6 +18,11 @@ class Triple(NamedTuple):
     centre: str
     ends: Link
 
+    @property
+    def links(self) -> tuple[int, int]:
+        """Both positions."""
+        return self.first, self.second
+
 
 def model(name: str) -> Model:
     """The model "direct", "collider" or "carrier"."""

@@ -24,10 +24,8 @@ def beliefs(
     """Each link's log odds of first name → second name, and each triple's parts in them."""
     if not triples:
         return own, np.empty((0, 2))
-    which = np.array([(triple.first, triple.second) for triple in triples])
-    inward = np.array(
-        [[1 if links[k][1] == t.centre else -1 for k in (t.first, t.second)] for t in triples]
-    )
+    which = np.array([triple.links for triple in triples])
+    inward = np.array([[1 if links[k][1] == t.centre else -1 for k in t.links] for t in triples])
     parts = np.zeros(which.shape)
     for _ in range(_ROUNDS):
         total = own + np.bincount(which.ravel(), parts.ravel(), len(links))
