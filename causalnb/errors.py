@@ -1,5 +1,6 @@
 """The error that bad input raises, and wording shared by its messages."""
 
+import gc
 import signal
 import threading
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,7 @@ def brief_interrupt() -> Iterator[None]:
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
+def _uninterrupted() -> Iterator[None]:
     """Heed an interrupt only once the work inside is done."""
     # Only the main thread hears signals, and a handler that Python did not set cannot be put back.
     if (
@@ -55,7 +56,21 @@ def uninterrupted() -> Iterator[None]:
                 signal.raise_signal(number)
 
 
-@uninterrupted()
+@contextmanager
+def loading() -> Iterator[None]:
+    """For imports and compiling: no interrupt, and no search for garbage among their many objects,
+    which would take a fifth of the time."""
+    collecting = gc.isenabled()
+    with _uninterrupted():
+        gc.disable()
+        try:
+            yield
+        finally:
+            if collecting:
+                gc.enable()
+
+
+@loading()
 def load_module(name: str) -> ModuleType:
     """Import a module whole: one that is stopped half-way stays broken until Python restarts."""
     return import_module(name)

@@ -7,7 +7,7 @@ calls only kernels of its own file, because numba's cache does not see changes i
 from collections.abc import Callable
 from typing import Any
 
-from causalnb.errors import load_module, uninterrupted
+from causalnb.errors import load_module, loading
 
 numba = load_module("numba")
 
@@ -25,7 +25,7 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             compiled = numba.njit(**options)(function)
         if hasattr(compiled, "compile"):  # not with NUMBA_DISABLE_JIT
             # LLVM's callbacks would swallow an interrupt, and leave the kernel half made.
-            compiled.compile = uninterrupted()(compiled.compile)
+            compiled.compile = loading()(compiled.compile)
         return compiled
 
     return compile_lazily

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causalnb.kernels.jit import filling, kernel
+from causalnb.kernels.jit import filling
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:
@@ -26,7 +26,6 @@ def _largest(values: np.ndarray, best: np.ndarray, kept: np.ndarray) -> None:
             kept[place], best[row, place] = value, column
 
 
-@kernel
 def elastic_net(
     sources: np.ndarray, candidates: np.ndarray, products: np.ndarray, lasso: float, ridge: float
 ) -> np.ndarray:
@@ -34,14 +33,33 @@ def elastic_net(
 
     Rows of `sources` have length 1, and `products` holds those of the candidates with the target.
     """
-    size = candidates.shape[1]
-    weights, among = np.zeros(candidates.shape, np.float32), np.zeros((size, size))
+    size, weights = candidates.shape[1], np.zeros(candidates.shape, np.float32)
+    scratch = np.zeros((size, size)), np.zeros(size), np.zeros(size, bool)
+    _descend(sources, candidates, products, lasso, ridge, weights, *scratch)
+    return weights
+
+
+@filling
+def _descend(
+    sources: np.ndarray,
+    candidates: np.ndarray,
+    products: np.ndarray,
+    lasso: float,
+    ridge: float,
+    weights: np.ndarray,
+    among: np.ndarray,
+    left: np.ndarray,
+    known: np.ndarray,
+) -> None:
+    size = len(left)
     for target in range(len(candidates)):
-        left, known = products[target].astype(np.float64), np.zeros(size, np.bool_)
+        for a in range(size):
+            left[a], known[a] = products[target, a], False
         for _ in range(12):
             for a in range(size):
                 own = left[a] + weights[target, a]
-                step = np.sign(own) * max(abs(own) - lasso, 0) / (1 + ridge) - weights[target, a]
+                shrunk = own - lasso if own > lasso else own + lasso if own < -lasso else 0.0
+                step = shrunk / (1 + ridge) - weights[target, a]
                 if step == 0 or products[target, a] == 0:
                     continue
                 for b in range(0 if known[a] else size):
@@ -53,4 +71,3 @@ def elastic_net(
                 weights[target, a] += step
                 for b in range(size):
                     left[b] -= step * among[a, b]
-    return weights
