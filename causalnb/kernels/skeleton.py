@@ -8,7 +8,7 @@ import numpy as np
 
 from causalnb.kernels.jit import exact_kernel, kernel
 
-_BATCH = 16  # greedy steps between two updates of all candidates
+_BATCH = 24  # greedy steps between two updates of all candidates
 
 
 @kernel
@@ -168,32 +168,30 @@ def greedy(
     count, taken, steps, bar = 0, 0, 1, floor
     while True:
         for j in range(width):
-            gain[j] += taken * relevance[j] - pending[j]
-        for j in range(width):
-            hopeful[j] = gain[j] + (steps - 1) * relevance[j] >= bar
+            gain[j] = value = gain[j] + (taken * relevance[j] - pending[j])
+            hopeful[j] = value + (steps - 1) * relevance[j] >= bar
         size = flagged(hopeful, short)
         for position in range(size):
             near[position], rise[position] = gain[short[position]], relevance[short[position]]
-        taken, best = 0, -np.inf
-        while taken < steps and count < len(picks):
-            winner, best = 0, -np.inf
-            for position in range(size):
-                if near[position] > best:
-                    winner, best = position, near[position]
-            if best < bar:
-                break
+        taken, winner, best = 0, np.uintp(0), -np.inf
+        for position in range(size):
+            if near[position] > best:
+                winner, best = np.uintp(position), near[position]
+        while taken < steps and count < len(picks) and best >= bar:
             pick = short[winner]
             picks[count], gains[count], gain[pick], near[winner] = pick, best, -np.inf, -np.inf
             count, taken = count + 1, taken + 1
-            row, left, ahead = mi[pick], 0, steps - taken - 1
+            row, left, ahead, best = mi[pick], np.uintp(0), steps - taken - 1, -np.inf
             size *= ahead >= 0
             for position in range(size):  # in a loop of their own, these reads wait together
                 cells[position] = row[short[position]]
             for position in range(size):
                 value, up = near[position] + (rise[position] - cells[position]), rise[position]
                 near[left], rise[left], short[left] = value, up, short[position]
-                left += value + ahead * up >= bar
-            size = left
+                if value > best:
+                    winner, best = left, value
+                left += np.uintp(value + ahead * up >= bar)
+            size = np.intp(left)
         sum_rows(mi, picks[count - taken : count], pending)
         if count == len(picks) or (taken == 0 and bar <= floor):
             return count
