@@ -16,7 +16,7 @@ from causalnb.runtime.keeping import kept
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.components import leading
 from causalnb.statistics.permutation import Centred, null_moments, upper_tail
-from causalnb.statistics.resampling import shuffled
+from causalnb.statistics.resampling import by_subject, shuffled
 from causalnb.statistics.tails import SMALLEST_P, combine, correlation_tail
 
 CHUNK = 256  # rows to a kernel matrix; four times as many with repeated measures
@@ -137,9 +137,7 @@ def column_p_values(sample: Sample, strongest: Links) -> np.ndarray:
     in_x, in_y = strongest.x[few], strongest.y[few]
     products = x.scores[:, in_x] * y.scores[:, in_y]
     if sample.subjects is not None:
-        totals = np.zeros((sample.subjects.max() + 1, products.shape[1]))
-        np.add.at(totals, sample.subjects, products)
-        products = totals
+        products = by_subject(products, sample.subjects)
     # Scaling a sum by its own terms keeps a few coinciding outliers from counting as a link.
     tail = 2 * ndtr(
         -np.abs(products.sum(axis=0)) / np.sqrt(np.vecdot(products.T, products.T) + 1e-30)

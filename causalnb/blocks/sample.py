@@ -247,13 +247,7 @@ def _unusable(block: Block, study: Study) -> list[Dropped]:
 @kept()
 def _on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
     """A block on these rows, less the columns that are constant or duplicate there."""
-    if not usable.all():
-        there = require_columns(block.raw.rows(usable))
-        labels = set(there.columns)
-        columns = np.array([label in labels for label in block.raw.columns])
-        raw = replace(there, values=block.raw.values[:, columns])
-        block = replace(block, raw=raw, values=block.values[:, columns])
-    return block.mapped(lambda values: frozen(values.compress(usable, axis=0)))
+    return block.varying(usable).mapped(lambda values: frozen(values.compress(usable, axis=0)))
 
 
 @kept()

@@ -14,6 +14,7 @@ from causalnb.jupyter.scope import Scope
 from causalnb.jupyter.slips import STATEMENTS, check_block_name, slip
 from causalnb.options import Options, options_of
 from causalnb.tables.choice import Table
+from causalnb.tables.naming import stem
 
 
 def keywords(function: Callable[..., Any]) -> list[str]:
@@ -44,7 +45,7 @@ def named_tables(
         value = blocks_in(scope.value(code))
         if not (is_table(value) or isinstance(value, Mapping | list | str)):
             raise slip(code, f"gives {_kind(value)}, not a table")
-        name = files.stem(value) if isinstance(value, str | os.PathLike) else None
+        name = stem(value) if isinstance(value, str | os.PathLike) else None
         found = value if isinstance(value, Mapping) else {name or block_name(code): value}
         for key, table in found.items():
             if key in tables and (key == code or parts.arguments.count(code) > 1):

@@ -11,6 +11,7 @@ from causalnb.jupyter.calls import blocks_in, keywords, table_for
 from causalnb.jupyter.parse import Command, assignment, block_name, outline, statements
 from causalnb.jupyter.scope import Scope
 from causalnb.jupyter.slips import ARROW, check_line, check_working_tables, slip
+from causalnb.tables.naming import stem
 
 
 def is_known(line: str) -> bool:
@@ -27,7 +28,7 @@ def block_names(lines: list[str], taken: list[str]) -> list[str]:
             names.append(sides[0])
         elif not is_known(line):
             path = line.strip("\"'")
-            names.append(files.stem(path) if files.found(path) else block_name(line))
+            names.append(stem(path) if files.found(path) else block_name(line))
     return [name for name in names if name not in (*taken, "to") and not name.startswith("_")]
 
 

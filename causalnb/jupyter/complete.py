@@ -11,8 +11,9 @@ from causalnb.errors import InputError
 from causalnb.jupyter import files
 from causalnb.jupyter.calls import keywords
 from causalnb.jupyter.cell import block_names, is_known
+from causalnb.jupyter.panels import PANELS
 from causalnb.jupyter.parse import statements
-from causalnb.jupyter.subcommands import PANELS, SUBCOMMANDS
+from causalnb.jupyter.subcommands import SUBCOMMANDS
 
 _MAGIC = re.compile(r"\s*(?:[\w.]+\s*=\s*)?%(%?)causal\b(.*)")
 # The word being typed, unless it is inside an expression: that is for Python's own completion.

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from difflib import get_close_matches
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 _ENDING = re.compile(
     r"\.(csv|tsv|txt|tab|dat|list|xls[xmb]?|ods|parquet|h5|h5ad|loom|biom|qza|mtx|gct|sif|graphml"
@@ -38,11 +38,6 @@ def is_meant_as_file(code: str) -> bool:
     if _ENDING.search(code) or (_BARE.fullmatch(code) and re.search(r"[/\\]", code)):
         return True
     return "." in code and bool(get_close_matches(code, names_here(), 1, 0.8))
-
-
-def stem(path: str | os.PathLike[str]) -> str:
-    """What to call the table in a file."""
-    return PureWindowsPath(path).name.partition(".")[0]
 
 
 def names_here() -> list[str]:

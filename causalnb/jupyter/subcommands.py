@@ -10,11 +10,11 @@ from causalnb.analyses import COMMANDS, HOMES, Analysis, analysis_called
 from causalnb.errors import InputError, unknown
 from causalnb.jupyter.calls import analysis_call, keywords
 from causalnb.jupyter.help import all_options, explained
+from causalnb.jupyter.panels import PANELS, open_panel
 from causalnb.jupyter.parse import Command
 from causalnb.jupyter.scope import Scope
 from causalnb.options import Options
 
-PANELS = ("blocks", "network", "sweep")
 _CELL_HELP = """\
 Arguments are Python expressions or file names; options are key=value. Keep a result with
 `r = %causal ...`. The cell form names blocks line by line, and states what is known:
@@ -66,8 +66,6 @@ def _sweep(parts: Command, scope: Scope) -> Any:
 
 
 def _panel(parts: Command, scope: Scope) -> Any:
-    from causalnb.jupyter.panels import open_panel
-
     kind, rest = _first_word(parts, "panel", PANELS)
     arguments, name = {}, kind
     if kind == "sweep" and rest.arguments:

@@ -46,21 +46,8 @@ def prepared(block: Block, ends: list[Block], how: str, prevalence: float) -> Tr
     middles = np.nanquantile(block.values, 0.5, axis=0, method="lower")
     stand_ins = np.where(gaps & ~gaps.all(axis=1, keepdims=True), middles, block.values)
     done = transform(replace(block, values=stand_ins), how, prevalence)
-    gaps = gaps[:, _among(block, done.raw)]
+    gaps = gaps[:, block.also_in(done.raw)]
     return replace(done, values=np.where(gaps, np.nan, done.values))
-
-
-def _among(block: Block, fewer: Block) -> np.ndarray:
-    kept = set(fewer.columns)
-    return np.array([label in kept for label in block.columns])
-
-
-def on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
-    """`block` less the columns that are constant or duplicate on the usable rows."""
-    if usable.all():
-        return block
-    there = require_columns(block.raw.rows(usable))
-    return replace(block, raw=there, values=block.values[:, _among(block.raw, there)])
 
 
 def mediators_of(blocks: list[Transformed], rows: Rows, design: Design) -> Mediators:

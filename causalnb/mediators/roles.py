@@ -1,10 +1,8 @@
 """What may stand as exposure, mediator and outcome, and what they are called."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from causalnb.mediators.first_path import column_spans
 from causalnb.runtime.scope import check_cancelled
 from causalnb.statistics.bins import ranks
 from causalnb.tables.encode import Block
+from causalnb.tables.naming import own_name
 from causalnb.tables.order import filled_scores, standardise_present
 
 ROLES = ("exposure", "mediators", "outcome")
@@ -55,11 +54,8 @@ class Roles:
 
 
 def _own_name(table: Any) -> str | None:
-    if isinstance(table, str | os.PathLike):
-        return Path(table).name.partition(".")[0]
-    if isinstance(table, pd.DataFrame) and table.shape[1] == 1:
-        table = table.iloc[:, 0]
-    return table.name if isinstance(table, pd.Series) and isinstance(table.name, str) else None
+    is_column = isinstance(table, pd.DataFrame) and table.shape[1] == 1
+    return own_name(table.iloc[:, 0] if is_column else table)
 
 
 def refuse_survival(outcome: Block) -> None:

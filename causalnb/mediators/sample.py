@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing
-from causalnb.mediators.columns import Mediators, mediators_of, on_rows, prepared
+from causalnb.mediators.columns import Mediators, mediators_of, prepared
 from causalnb.mediators.design import Design
 from causalnb.mediators.roles import refuse_survival
 from causalnb.mediators.summaries import Choice, components, summarised
@@ -54,8 +54,8 @@ def sample_of(study: Study, transforms: Mapping[str, str], prevalence: float) ->
     present |= {b.raw.name: ~np.isnan(b.values).all(axis=1) for b in blocks}
     usable = np.all(list(present.values()), axis=0)
     require_samples(int(usable.sum()), MIN_SAMPLES, f"{', '.join(study.blocks)} are measured in")
-    blocks = [on_rows(block, usable) for block in blocks]
-    x, y = (on_rows(transform(b, _how(b, transforms[b.name]), prevalence), usable) for b in ends)
+    blocks = [block.varying(usable) for block in blocks]
+    x, y = (transform(b, _how(b, transforms[b.name]), prevalence).varying(usable) for b in ends)
     check_cancelled()
     tables = {b.raw.name: _sketch(b.values) for b in (x, *blocks, y)}
     rows = arrange(study, {name: t[usable] for name, t in tables.items()}, usable, MIN_SAMPLES)

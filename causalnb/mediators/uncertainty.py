@@ -3,20 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from causalnb.statistics.resampling import by_subject
 from causalnb.statistics.tails import SMALLEST_P
 
 ALPHA = 0.05
 _TINY = 1e-300
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
-
-
-def by_subject(values: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """The sums of each subject's rows."""
-    rows = np.arange(len(subjects))
-    return np.asarray(csr_array((np.ones(len(rows)), (subjects, rows))) @ values)
 
 
 def inflation(

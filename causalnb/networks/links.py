@@ -10,9 +10,6 @@ from causalnb.networks import wording
 from causalnb.networks.genes import Genes
 from causalnb.results.edges import edge_table
 
-#: The grounds of an arrow, in falling order of trust.
-DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
-
 
 @dataclass(frozen=True)
 class Links:

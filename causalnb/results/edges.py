@@ -8,6 +8,10 @@ import pandas as pd
 if TYPE_CHECKING:
     import networkx as nx
 
+#: The grounds of an arrow, in falling order of trust.
+DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
+#: Why a pair of blocks has no edge, though it is linked.
+OVERRULED = "ruled out by knowledge, though the data link them"
 EDGE_TYPES: dict[str, type] = {
     "source": object,
     "target": object,

@@ -1,4 +1,4 @@
-"""The resamples behind every `stability`."""
+"""Draws of rows, such as the resamples behind every `stability`, and rows by their subjects."""
 
 from functools import lru_cache
 
@@ -32,6 +32,14 @@ def resamples(
     # Where the sets are cut short, each starts at another row.
     chosen = (np.arange(length) + turns * length) % sizes + sizes.cumsum(axis=0) - sizes
     return rows[inside.nonzero()[1][chosen]]
+
+
+def by_subject(values: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """The sums of each subject's rows."""
+    from scipy.sparse import csr_array
+
+    rows = np.arange(len(subjects))
+    return np.asarray(csr_array((np.ones(len(rows)), (subjects, rows))) @ values)
 
 
 def renumbered(subjects: np.ndarray) -> np.ndarray | None:

@@ -5,6 +5,7 @@ import numpy as np
 from causalnb.runtime.keeping import kept
 from causalnb.statistics.adjusting import residuals
 from causalnb.statistics.components import leading, orthonormal
+from causalnb.statistics.resampling import by_subject
 from causalnb.tables.order import filled_scores, standardise
 
 _CLEAR = 3.0  # standard errors
@@ -117,8 +118,7 @@ def effective_samples(
         z = leading(z, _MOST_COLUMNS) if rows <= 2000 else z
     size = np.vdot(z, z) + 1e-30
     if subjects is not None:
-        totals = np.zeros((subjects.max() + 1, z.shape[1]))
-        np.add.at(totals, subjects, z)
+        totals = by_subject(z, subjects)
         pairs = np.sum(np.bincount(subjects) ** 2) - rows
         alike = np.clip((np.vdot(totals, totals) - size) / size * rows / pairs, 0, 1)
         return float(rows / (1 + alike**2 * pairs / rows))

@@ -15,6 +15,7 @@ from causalnb.statistics.gaps import complete_rows
 from causalnb.tables.encode import Block
 from causalnb.tables.order import standardise
 from causalnb.tables.steps import Step
+from causalnb.tables.study import require_columns
 
 TRANSFORM = Option(
     "transform",
@@ -47,6 +48,16 @@ class Transformed:
     values: np.ndarray
     steps: tuple[Step, ...] = ()
     depth: np.ndarray | None = None  # of each row, in a table of reads
+
+    def varying(self, rows: np.ndarray) -> "Transformed":
+        """All rows, less the columns that are constant or duplicate on the marked ones."""
+        if rows.all():
+            return self
+        there = require_columns(self.raw.rows(rows))
+        kept = self.raw.also_in(there)
+        raw = replace(there, values=self.raw.values[:, kept])
+        values = raw.values if self.values is self.raw.values else self.values[:, kept]
+        return replace(self, raw=raw, values=values)
 
     def mapped(self, rows_of: Callable[[np.ndarray], np.ndarray]) -> "Transformed":
         """The same with a function applied that chooses or averages the rows of a table."""

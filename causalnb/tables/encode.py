@@ -70,6 +70,11 @@ class Block:
         kept = self.values[:, which], self.columns[which], self.sources[which], self.kinds[which]
         return Block(self.name, *kept, self.dropped, self.levels)
 
+    def also_in(self, fewer: "Block") -> np.ndarray:
+        """Which of its columns another version of this block has kept."""
+        kept = set(fewer.columns)
+        return np.array([label in kept for label in self.columns])
+
     def rows(self, which: np.ndarray) -> "Block":
         """This block on some rows, less the columns that are constant or duplicate there."""
         return informative(replace(self, values=self.values[which]))

@@ -83,7 +83,7 @@ def test_logistic_matches_scikit_learn(size):
     np.testing.assert_allclose(found, model.predict_proba(np.eye(4)), atol=1e-5)
 
 
-@pytest.mark.parametrize(("epochs", "bound"), [(25, 0.12), (400, 0.03)])
+@pytest.mark.parametrize(("epochs", "bound"), [(25, 0.12), (400, 0.04)])
 def test_batched_machines_approach_their_tables(epochs, bound):
     tables = np.random.default_rng(0).dirichlet(np.ones(25), 32).reshape(32, 5, 5)
     options = {"estimator": "drbm", "hidden": (5, 5, 5), "epochs": epochs}

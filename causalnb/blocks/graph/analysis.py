@@ -30,7 +30,7 @@ from causalnb.errors import InputError
 from causalnb.options import SEED, Option, Options
 from causalnb.results.base import Record
 from causalnb.results.direction import Direction
-from causalnb.results.edges import edge_table
+from causalnb.results.edges import OVERRULED, edge_table
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.blas import one_blas_thread
 from causalnb.runtime.scope import running_on
@@ -174,7 +174,7 @@ def _direct_links(cleaned: Cleaned, known: Known, options: dict[str, Any], seed:
         if not (test.direct or link in restored or known.requires(link)):
             removed[link] = _why_unlinked(test), test.p_value
         elif known.excludes(link):
-            removed[link] = "ruled out by knowledge, though the data link them", test.p_value
+            removed[link] = OVERRULED, test.p_value
     scores, pairs = _judge(cleaned, [link for link in tests if link not in removed], options, seed)
     if options["method"] == "auto":
         edges = weigh_edges(cleaned, tests, scores, known, options["confidence"], seed)

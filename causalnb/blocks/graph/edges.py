@@ -31,9 +31,9 @@ from causalnb.blocks.graph.skeleton import (
 from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded
+from causalnb.results.edges import ASYMMETRY, DESIGN, STRUCTURE
 from causalnb.runtime.stages import stage
 
-DESIGN, STRUCTURE, ASYMMETRY = "design", "structure", "asymmetry"
 _DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds

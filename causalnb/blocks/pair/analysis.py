@@ -1,7 +1,5 @@
 """Which of two blocks drives the other."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 from causalnb.analyses import Input, analysis
@@ -21,6 +19,7 @@ from causalnb.results.base import Record
 from causalnb.results.direction import Direction
 from causalnb.runtime.blas import one_blas_thread
 from causalnb.runtime.scope import running_on
+from causalnb.tables.naming import own_name
 
 OPTIONS = Options(
     METHOD,
@@ -86,19 +85,14 @@ def direction(
     with running_on(n_jobs, client), one_blas_thread():
         cleaned = load({a: x, b: y}, covariates, subjects, chosen)
         pair = examine((a, b), cleaned)
-        [lean] = scores_of([pair], chosen, seed)
+        [score] = scores_of([pair], chosen, seed)
         sample = pair.sample
         record = Record.of(
             "direction", chosen, seed, sample.n, sample.dropped, [*cleaned.notes, *sample.steps]
         )
-        return describe(pair, lean, chosen, record)
+        return describe(pair, score, chosen, record)
 
 
 def _own_names(*tables: Any) -> list[str]:
-    names = []
-    for table in tables:
-        if isinstance(table, str | os.PathLike):
-            names.append(Path(table).name.partition(".")[0])
-        elif getattr(table, "ndim", 0) == 1 and isinstance(getattr(table, "name", None), str):
-            names.append(table.name)
+    names = [name for table in tables if (name := own_name(table)) is not None]
     return names if len(set(names)) == 2 else ["x", "y"]

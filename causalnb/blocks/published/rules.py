@@ -30,7 +30,7 @@ _MOST_ROWS = 20_000
 
 
 def rule_score(sample: Sample, options: Mapping[str, Any], seed: int) -> DirectionScore:
-    """The lean of one of RULES, averaged over resamples."""
+    """The score of one of RULES, averaged over resamples."""
     method = options["method"]
     count = _CURE_RUNS if method == "cure" else RESAMPLES
     rows = sample.resamples(count, _MOST_ROWS, seed)
@@ -92,12 +92,12 @@ def _as_judged(block: ScaledBlock, order: np.ndarray) -> np.ndarray:
 def sokolovska_scores(
     samples: Sequence[Sample], options: Mapping[str, Any], seed: int
 ) -> list[DirectionScore]:
-    """The leans of Sokolovska et al.'s method, whose machines train in common batches."""
+    """The scores of Sokolovska et al.'s method, whose machines train in common batches."""
     pairs = [(_as_judged(s.blocks[0], s.order), _as_judged(s.blocks[1], s.order)) for s in samples]
-    leans = []
+    scores = []
     for verdict in judge_pairs(pairs, options, seed):
         doubt = None if verdict.decided else "the two distance correlations are too close"
         measures = {"DRBM vote": (verdict.score, verdict.score)}
         extras = {"runs": verdict.runs, "strength": verdict.strength}
-        leans.append(DirectionScore(verdict.score, verdict.stability, doubt, measures, **extras))
-    return leans
+        scores.append(DirectionScore(verdict.score, verdict.stability, doubt, measures, **extras))
+    return scores

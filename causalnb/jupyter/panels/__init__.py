@@ -5,7 +5,7 @@ from typing import Any
 
 from causalnb.errors import unknown
 
-KINDS = ("blocks", "network", "sweep")
+PANELS = ("blocks", "network", "sweep")
 
 
 def open_panel(
@@ -21,8 +21,8 @@ def open_panel(
     `option_code` an option's name to its source text; "Show code" quotes both. The panel offers
     the tables in `namespace`, and adds uploads to it.
     """
-    if kind not in KINDS:
-        raise unknown("panel", kind, KINDS)
+    if kind not in PANELS:
+        raise unknown("panel", kind, PANELS)
     from causalnb.jupyter.panels.blocks import BlocksPanel
     from causalnb.jupyter.panels.network import NetworkPanel
     from causalnb.jupyter.panels.sources import Sources

@@ -8,6 +8,7 @@ import pandas as pd
 from causalnb.output.display import footnotes, text_html
 from causalnb.results.base import Result
 from causalnb.results.direction import INDEPENDENT, Direction
+from causalnb.results.edges import DESIGN, OVERRULED, STRUCTURE
 from causalnb.results.graph import CausalGraph
 from causalnb.tables.knowledge import constraints
 
@@ -109,8 +110,8 @@ def objections(graph: CausalGraph) -> Iterator[str]:
                 f"The data do not support what you stated: they show no link between {pair.x} and "
                 f"{pair.y}. The graph has the arrow only because you required it."
             )
-    for gone in graph.removed.dropna(subset="p_value").itertuples():
-        if gone.reason.startswith("ruled out"):
+    for gone in graph.removed.itertuples():
+        if gone.reason == OVERRULED:
             yield (
                 f"The data oppose what you stated: they link {gone.source} and {gone.target}, "
                 "but your statements allow an arrow neither way. The graph leaves the link out."
@@ -126,7 +127,7 @@ def pair_against_graph(pair: Direction, edge: Any) -> str:
         return f"{alone} suggest that {pair.cause} drives {pair.effect}; the graph is less sure."
     if pair.cause == edge.source:
         return f"{alone} point the same way."
-    ground = {"design": "what you stated", "structure": "their links with other blocks"}.get(
+    ground = {DESIGN: "what you stated", STRUCTURE: "their links with other blocks"}.get(
         edge.ground, "the pair together with the rest of the graph"
     )
     if pair.cause is not None:

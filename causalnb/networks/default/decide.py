@@ -7,8 +7,9 @@ from causalnb.networks.default.estimate import GATE, MOST_CONFIDENCE, Beliefs, n
 from causalnb.networks.default.grounds import Grounds, design_evidence
 from causalnb.networks.default.perturbations import CLEAR
 from causalnb.networks.genes import Genes
-from causalnb.networks.links import DESIGN, edges_at, known_evidence, report
+from causalnb.networks.links import edges_at, known_evidence, report
 from causalnb.networks.stability import Network
+from causalnb.results.edges import DESIGN
 
 _DESCRIBED = 2000  # pairs beyond the edges, for `top`
 

@@ -9,7 +9,8 @@ from causalnb.networks import wording
 from causalnb.networks.default.estimate import Beliefs, named_regulators
 from causalnb.networks.default.perturbations import CLEAR
 from causalnb.networks.genes import Genes
-from causalnb.networks.links import ASYMMETRY, STRUCTURE, Links
+from causalnb.networks.links import Links
+from causalnb.results.edges import ASYMMETRY, STRUCTURE
 
 _SUPPORT = 2.0  # the log-likelihood by which data must favour a collider
 _MOST_DAGS = 0.75

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causalnb.kernels.orders import regress, scratch, sweep
+from causalnb.kernels.regulons import largest
 from causalnb.networks.links import Links
 from causalnb.runtime.scope import check_cancelled
 from causalnb.runtime.tasks import run_tasks, spans
@@ -71,18 +72,8 @@ def _blankets(
         keys[gene] = 1
         regress(gram, gene, everyone, factor, keys, 0.5, work, parents, shares[row])
         keys[gene] = shares[row, gene : gene + 1] = 0
-    best = top_columns(np.abs(shares), keep)
+    best = largest(np.abs(shares).astype(np.float32), keep)
     return best, np.take_along_axis(shares, best, axis=1)
-
-
-def top_columns(values: np.ndarray, count: int) -> np.ndarray:
-    """Where the `count` largest of each row's non-negative values are; ties fall to the first."""
-    # Value and position in one integer, so that ties do not depend on the sort.
-    packed = values.astype(np.float32).view(np.int32).astype(np.int64) << 32
-    packed -= np.arange(values.shape[1])
-    count = min(count, values.shape[1])
-    packed.partition(-count, axis=1)
-    return np.asarray(-np.sort(packed[:, -count:], axis=1)[:, ::-1] & 0xFFFFFFFF)
 
 
 def rank_within(links: Links, priority: np.ndarray) -> np.ndarray:

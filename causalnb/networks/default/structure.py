@@ -8,14 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causalnb.kernels.regulons import largest
 from causalnb.networks.default import features
 from causalnb.networks.default.features import Named
-from causalnb.networks.default.search import (
-    Dags,
-    blankets,
-    search,
-    top_columns,
-)
+from causalnb.networks.default.search import Dags, blankets, search
 from causalnb.networks.default.signal import Signal
 from causalnb.networks.genes import Genes
 from causalnb.networks.links import Links
@@ -117,7 +113,7 @@ def _candidates(genes: Genes, signal: Signal) -> tuple[Links, np.ndarray]:
     best, shares = blankets(gram, signal.samples, _FROM_REGRESSION)
     count = int(np.clip(10_000 / size, 16, 50))
     near = run_tasks(
-        lambda rows: top_columns(np.abs(gram[slice(*rows)]), count),
+        lambda rows: largest(np.abs(gram[slice(*rows)]), count),
         spans(size, 1 + 10**6 // gram.shape[1]),
         label="candidates",
         local=True,

@@ -12,7 +12,8 @@ from causalnb.kernels.triples import orient_in_order, unshielded
 from causalnb.measures.estimators import Binned, Estimator, as_triples
 from causalnb.networks import wording
 from causalnb.networks.genes import Genes
-from causalnb.networks.links import DESIGN, STRUCTURE, Links, known_evidence, report
+from causalnb.networks.links import Links, known_evidence, report
+from causalnb.results.edges import DESIGN, STRUCTURE
 from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks, spans, stream_tasks

@@ -1,4 +1,4 @@
-"""The poster's first step: a skeleton from mutual information."""
+"""A skeleton from mutual information: the first step of Olsen et al. 2009."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""PairTest the column names among the first rows: below titles, above units."""
+"""Finding the column names among the first rows: below titles, above units."""
 
 import re
 from collections import Counter
