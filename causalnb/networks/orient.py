@@ -93,8 +93,8 @@ def orient(
     >>> x, y, noise = np.random.default_rng(0).normal(size=(3, 500))
     >>> table = pd.DataFrame({"x": x, "y": y, "z": x + y + noise})
     >>> graph = orient(table, [("x", "z"), ("z", "y")], order="avg")
-    >>> graph.edges["target"].tolist(), graph.edges["evidence"][0][:22]
-    (['z', 'z'], 'Both x and y go with z')
+    >>> graph.edges["target"].tolist(), graph.edges["evidence"][0][:28]
+    (['z', 'z'], 'Both x and y are linked to z')
     """
     settled, seed = OPTIONS.resolve(options), SEED.check(seed)
 

@@ -21,5 +21,5 @@ CONFLICT = "They are linked, but the signs of a direction conflict with clearer 
 
 def collider(a: str, centre: str, b: str) -> str:
     """Two unlinked genes meet in their effect."""
-    both = f"Both {a} and {b} go with {centre}"
+    both = f"Both {a} and {b} are linked to {centre}"
     return f"{both}, yet {centre} does not tie them together: {a} → {centre} ← {b}."

@@ -37,9 +37,7 @@ from causalnb.runtime.stages import stage
 _DOUBTED = 0.7  # the most log odds from a relation that is too doubtful to give an arrow by itself
 _COLLIDER_CAP = 4.0  # log odds; a hidden common cause can look like a collider
 _WORTH_NAMING = 0.5  # log odds
-# Among blocks that all measure one thing, chance decides which links survive, and so makes triples.
-# Other blocks leave less than this share of those links, on average.
-_OWN_SHARE = 0.4
+_LITTLE_LEFT = 0.4  # of a link, once other blocks are held fixed
 _MAYBE_HIDDEN = 0.5  # from this chance of a hidden common cause on, structure gives no arrow
 
 
@@ -105,6 +103,13 @@ def unshielded(
     return triples
 
 
+def _may_be_chance(triple: Triple, links: Sequence[Link], tests: Mapping[Link, PairTest]) -> bool:
+    """Among blocks that all measure one thing, each explains a part of every link, and chance
+    decides which links survive. Little is left of those, and it takes several to explain others."""
+    left = fmean(tests[links[k]].left.share for k in triple.links)
+    return left < _LITTLE_LEFT and len(tests[triple.ends].given) > 1
+
+
 @stage
 def _retests(
     cleaned: Cleaned,
@@ -161,7 +166,7 @@ def weigh_edges(
         t
         for t in unshielded(links, tests, sound)
         if not any(set(t.ends) & carriers[links[k]].keys() for k in t.links)
-        and fmean(tests[links[k]].left.share for k in t.links) >= _OWN_SHARE
+        and not _may_be_chance(t, links, tests)
     ]
     (colliders, *resampled), (_, *passed) = _retests(cleaned, tests, links, triples, seed)
     design = np.array([np.mean([*carriers[link].values()] or 0) for link in links])
