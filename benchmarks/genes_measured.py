@@ -1,6 +1,7 @@
 """The default on measured expression, beside one-line baselines and other tools.
 
     python -m benchmarks.genes_measured [ranking] [prior] [perturbed] [calibration] [small]
+    python -m benchmarks.genes_measured oriented
     python -m benchmarks.genes_measured peers [tools] [sets]
 
 Each set is scored by models that were fitted without its organism, on DREAM5's mask. The sets are
@@ -21,6 +22,7 @@ from benchmarks.genes_peers import run_peer
 from benchmarks.harness import show
 from causalnb.networks.default import estimate
 from causalnb.networks.default.models import fitted
+from causalnb.replications.olsen import by_degree
 from training.gene_regulons import fit_regulon_models
 from training.gene_sets import ORGANISMS, half_of_the_genes, measured, renamed, shuffled
 
@@ -199,6 +201,20 @@ def small():
     show("From data alone", rows)
 
 
+def oriented():
+    """`orient` on each reference's own links. Its models have seen only simulations."""
+    rows = []
+    for name in (*SIX, "chamber_light", "sachs"):
+        x, truth, *_ = measured(name)
+        graphs = {"orient": cn.orient(x, truth), "degree": by_degree(truth)}
+        row = {"set": name, "stated": graphs["orient"].edges.query("directed")["confidence"].mean()}
+        for tool, graph in graphs.items():
+            found = cn.evaluate(graph, truth)
+            row |= {f"{tool}: right": found["precision"], f"{tool}: F0.5": found["f05"]}
+        rows.append(row)
+    show("Directions of known links", rows)
+
+
 def seconds(name, **more):
     data, start = measured(name), time.process_time()
     cn.gene_network(data.expression, regulators=data.regulators, n_jobs=1, **more)
@@ -237,7 +253,9 @@ def peers(tools, names):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {each.__name__: each for each in (ranking, prior, perturbed, calibration, small)}
+    parts = {
+        each.__name__: each for each in (ranking, prior, perturbed, calibration, small, oriented)
+    }
     tools, names = ([word for word in sys.argv if word in known] for known in (PEERS, SETS))
     parts["peers"] = partial(peers, tools or PEERS, names or SIX)
     for part in [word for word in sys.argv[1:] if word not in tools + names] or list(parts)[:-1]:

@@ -18,17 +18,17 @@ from causalnb.blocks.pair.options import load
 from causalnb.blocks.pair.verdict import examine, scores_of
 from causalnb.statistics.model import train
 from training.block_cases import spread
-from training.simulated_cases import rooted_triple, simulated_graph
+from training.simulated_cases import rooted_triple, simulated_graph, with_error
 
 Cases = list[dict[str, float]]  # features, and the label under "truth"
 FIRST_SEED = 5000  # the benchmarks' seeds start at 0
 DEFAULTS = OPTIONS.resolve({})
 
 
-def graph_cases(rows: int, seed: int) -> tuple[Cases, Cases]:
+def graph_cases(rows: int, seed: int, noisy: bool) -> tuple[Cases, Cases]:
     """One graph's links and triples, each with whether it is direct, or a collider."""
     blocks, truth = simulated_graph(rows, seed, hidden=seed % 4 == 3)
-    cleaned = load(blocks, None, None, DEFAULTS)
+    cleaned = load(with_error(blocks, seed) if noisy else blocks, None, None, DEFAULTS)
     tests, tester = find_skeleton(cleaned, DEFAULTS["fdr"]), Tester(cleaned)
     links = [link for link, test in tests.items() if test.direct]
     scores = scores_of([examine(link, cleaned) for link in links], DEFAULTS, 0)
@@ -63,8 +63,12 @@ def write(name: str, parts: list[Cases], **how: bool) -> None:
 
 
 if __name__ == "__main__":
-    sizes = [49] * 70 + [200] * 28
-    found = spread(graph_cases, ((rows, FIRST_SEED + k) for k, rows in enumerate(sizes)))
-    for name, parts in zip(("direct", "collider"), zip(*found, strict=True), strict=True):
-        write(name, list(parts))
+    sizes = enumerate([49] * 70 + [200] * 42 + [800] * 21, FIRST_SEED)
+    graphs = [(rows, seed, noisy) for seed, rows in sizes for noisy in (False, True)]
+    found = dict(zip(graphs, spread(graph_cases, graphs), strict=True))
+    # With many rows, a mediator that is measured with error leaves a small but significant link.
+    write("direct", [links for links, _ in found.values()])
+    # The triples of small studies are the doubtful ones, and those of large ones would swamp them.
+    small = [(rows, seed, noisy) for rows, seed, noisy in graphs if rows <= 200 and not noisy]
+    write("collider", [found[graph][1] for graph in small])
     write("carrier", spread(carrier_cases, ((FIRST_SEED + k,) for k in range(900))), mirrored=True)

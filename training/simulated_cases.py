@@ -39,6 +39,16 @@ def simulated_graph(
     return blocks, truth
 
 
+def with_error(blocks: dict[str, pd.DataFrame], seed: int) -> dict[str, pd.DataFrame]:
+    """The blocks as they are measured: in about half, error makes 10 to 50% of the variance."""
+    rng, measured = np.random.default_rng([13, seed]), {}
+    for name, block in blocks.items():
+        numbers, share = block.select_dtypes(float), rng.uniform(0.1, 0.5) * (rng.random() < 0.5)
+        error = rng.standard_normal(numbers.shape) * numbers.std().to_numpy()
+        measured[name] = block.assign(**numbers + error * np.sqrt(share / (1 - share)))
+    return measured
+
+
 def rooted_triple(seed: int) -> tuple[dict[str, np.ndarray], bool]:
     """A root and its effects a and b, and whether a carries the effect to b.
 

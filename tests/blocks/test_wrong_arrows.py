@@ -84,6 +84,16 @@ def test_many_blocks_that_measure_one_thing_seldom_give_an_arrow():
     assert arrows <= 2
 
 
+def test_with_many_rows_and_a_noisy_mediator_no_more_arrows_are_wrong_than_is_stated():
+    wrong = stated = 0
+    for seed in range(20, 32):
+        cohort = cn.datasets.cohort(500, seed=seed)
+        arrows = cn.block_graph(cohort.blocks).edges.query("directed")
+        wrong += len(arrows) - len(arrows.merge(cohort.truth, on=["source", "target"]))
+        stated += (1 - arrows["confidence"]).sum()
+    assert wrong <= stated
+
+
 def test_tight_dependence_seldom_gives_a_false_link():
     false = 0
     for seed, (n, strength) in enumerate(SIZES):
