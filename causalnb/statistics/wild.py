@@ -35,6 +35,7 @@ def _outlying(table: np.ndarray) -> np.ndarray:
     return size > np.array([[out], [far]])
 
 
+@kept()
 def _sizes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's median, and how many interquartile ranges each row is typically from them."""
     ordered, columns = np.sort(table, axis=0), np.arange(table.shape[1])

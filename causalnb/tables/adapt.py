@@ -89,13 +89,21 @@ def is_number_type(dtype: Any) -> bool:
     return pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_complex_dtype(dtype)
 
 
+def distinct_texts(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's place among a column's different texts, and those. A gap's text is empty."""
+    cells = np.asarray(column.array, object)
+    texts = np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
+    texts[pd.isna(cells)] = ""
+    return pd.factorize(texts)
+
+
 def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """A text column's numbers, and which cells hold a word that does not mean "missing"."""
-    cells = column.astype(object)
-    text = cells.astype(str).str.strip()
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    blank = (cells.isna() | text.str.casefold().isin(_MISSING_WORDS)).to_numpy()
-    return numbers, np.isnan(numbers) & ~blank
+    places, texts = distinct_texts(column)
+    numbers = np.asarray(pd.to_numeric(texts, errors="coerce"), float)
+    words = np.isnan(numbers)
+    words[words] = [text.casefold() not in _MISSING_WORDS for text in texts[words]]
+    return numbers[places], words[places]
 
 
 def stray_word(name: str, column: pd.Series, words: np.ndarray, advice: str = "") -> InputError:

@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from causalnb.errors import InputError, listing
-from causalnb.tables.adapt import is_number_type, numeric_values, parse_numbers, stray_word
+from causalnb.tables.adapt import (
+    distinct_texts,
+    is_number_type,
+    numeric_values,
+    parse_numbers,
+    stray_word,
+)
 from causalnb.tables.identifiers import UNIT_NAME, has_id_name, is_called, is_date, is_whole
 from causalnb.tables.steps import Dropped
 
@@ -145,12 +151,12 @@ def _holds_numbers(column: pd.Series) -> bool:
     numbers, words = parse_numbers(column)
     found = numbers[~np.isnan(numbers)]
     # A word such as "<LOD" can fill most rows, and still be one among many numbers.
-    return bool(len(found) >= words.sum() or len(np.unique(found)) > column[words].nunique())
+    return bool(len(found) >= words.sum() or len(set(found)) > len(set(column.to_numpy()[words])))
 
 
 def _not_data(column: pd.Series, max_levels: int) -> str | None:
     """Why a column is no measurement, if it is none."""
-    levels = _one_spelling(column.astype(str)[column.notna()]).nunique()
+    levels = len(_levels(column)[1])
     one_each = is_called(column.name, UNIT_NAME) and levels > 0.8 * len(column)
     if (one_each or has_id_name(column.name)) and levels > 5:
         return None if is_number_type(column.dtype) and not is_whole(column) else ID_OR_TEXT
@@ -176,8 +182,7 @@ def _encode_column(column: pd.Series, name: str) -> Iterator[tuple[Any, str, np.
             raise stray_word(name, column, words, ', or use astype("category") for a category')
         yield label, "number", numeric_values(column.to_frame(), name)[:, 0]
     else:
-        text = _one_spelling(column.astype(object).astype(str).str.strip())
-        codes, levels = pd.factorize(text.mask(column.isna() | (text == "")), sort=True)
+        codes, levels = _levels(column)
         if len(levels) <= 2:
             yield label, "binary", np.where(codes < 0, np.nan, codes)
             return
@@ -185,17 +190,22 @@ def _encode_column(column: pd.Series, name: str) -> Iterator[tuple[Any, str, np.
             yield f"{label}={level}", "level", np.where(codes < 0, np.nan, codes == code)
 
 
-def _one_spelling(text: pd.Series) -> pd.Series:
-    """Levels that differ only in case or spacing, in their commonest spelling.
+def _levels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's level, or -1 for a gap, and the sorted levels.
 
-    In genotypes such as AA, Aa and aa, or AaBb, the case is the meaning.
+    Texts that differ only in case or spacing are one level, in their commonest spelling. In
+    genotypes such as AA, Aa and aa, or AaBb, the case is the meaning.
     """
-    counts = text.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    places, texts = distinct_texts(column)
     usual: dict[str, str] = {}
-    spelling = {k: usual.setdefault(" ".join(k.casefold().split()), k) for k in counts.index}
-    changed = [level for level, other in spelling.items() if level != other]
-    genotypes = all(_GENOTYPE.fullmatch(level.casefold()) for level in changed)
-    return text if genotypes else text.map(spelling)
+    spelling = {
+        text: usual.setdefault(" ".join(text.casefold().split()), text)
+        for _, text in sorted(zip((-np.bincount(places)).tolist(), texts, strict=True))
+    }
+    if not all(_GENOTYPE.fullmatch(k.casefold()) for k, other in spelling.items() if k != other):
+        texts = np.array([spelling[text] for text in texts], object)
+    codes = {level: code for code, level in enumerate(sorted({*texts} - {""}))}
+    return np.array([codes.get(text, -1) for text in texts], int)[places], list(codes)
 
 
 def informative(block: Block) -> Block:

@@ -1,6 +1,7 @@
 """Telling identifiers and dates from measurements."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -29,7 +30,7 @@ _ID_NAME = re.compile(
 _LABEL_NAME = re.compile(
     "|".join(p.pattern for p in (SAMPLE_NAME, SUBJECT_NAME, COUNTER_NAME, FEATURE_NAME))
 )
-_DATE = r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}([T ].*)?"
+_DATE = re.compile(r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}([T ].*)?")
 _WORD, _BEFORE_ID = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=I[Dd]$)")
 
 
@@ -81,8 +82,11 @@ def is_date(column: pd.Series) -> bool:
     """Whether a column holds dates or times, typed or as text."""
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return True
-    text = column.dropna().iloc[:1000].astype(str).str.strip()
-    return len(text) > 0 and bool(text.str.fullmatch(_DATE).mean() > 0.9)
+    cells = np.asarray(column.array, object)
+    texts = Counter(map(str, cells[~pd.isna(cells)][:1000]))
+    return (
+        sum(n for text, n in texts.items() if _DATE.fullmatch(text.strip())) > 0.9 * texts.total()
+    )
 
 
 def as_ids(labels: pd.Index | pd.Series) -> pd.Index:
