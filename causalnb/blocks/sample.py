@@ -247,6 +247,8 @@ def _unusable(block: Block, study: Study) -> list[Dropped]:
 @kept()
 def _on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
     """A block on these rows, less the columns that are constant or duplicate there."""
+    if usable.all():
+        return block.mapped(lambda values: frozen(np.require(values, requirements="CO")))
     return block.varying(usable).mapped(lambda values: frozen(values.compress(usable, axis=0)))
 
 

@@ -97,13 +97,13 @@ def _placed(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _neighbours(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest rows and their square distances. Ties fall to the earlier row."""
-    size = np.vecdot(points, points)[:, None] * _STEPS
-    ones, keys = np.ones(size.shape), np.empty((len(points), count), np.int64)
-    left = np.concatenate([points * (-2 * _STEPS), size + 0.5, ones], axis=1)
-    right = np.concatenate([points, ones, size], axis=1)
+    size, keys = np.vecdot(points, points)[:, None] * _STEPS, np.empty((len(points), count), int)
+    right = np.concatenate([points, np.ones(size.shape), size], axis=1)
     for start, stop in spans(len(points), 100):
+        left = right[start:stop] * (-2 * _STEPS)
+        left[:, -2], left[:, -1] = size[start:stop, 0] + 0.5, 1
         # Distance and position in one integer: partitioning values is far quicker than positions.
-        some = (left[start:stop] @ right.T).astype(np.int64)
+        some = (left @ right.T).astype(np.int64)
         some *= len(points)
         some += np.arange(len(points))
         some.ravel()[start :: len(points) + 1] = _FAR

@@ -60,8 +60,12 @@ class Shape(NamedTuple):
 def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) -> DirectionScore:
     """What the models make of one pair's scores."""
     rows, kind, two_groups, overlap = shape
-    terms = models.calibration.terms(models.evidence(names, scores))
-    own_part, tilt = (np.add(*(terms[name] for name in some)) for some in (RELATION, TILT))
+    usual = scores.mean(axis=0)
+    # A measure is switched off by making it the same both ways.
+    switched = np.where(_switches(names), usual, usual.mean(axis=0))
+    terms = models.calibration.terms(models.evidence(names, np.concatenate([scores, switched])))
+    relations, tilts = (np.add(*(terms[name] for name in some)) for some in (RELATION, TILT))
+    own_part, tilt = relations[: len(scores)], tilts[: len(scores)]
     tilt = _MOST_TILT * np.tanh(tilt / _MOST_TILT)
     by_resample, relation = own_part + tilt, float(own_part.mean())
     total = float(by_resample.mean())
@@ -72,7 +76,7 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
     )
     own = relation * np.sign(score)
     hidden, into_groups = hidden_cause > LIKELY_HIDDEN, two_groups[score > 0]
-    coarser = plain_looks(names, scores.mean(axis=0))["fewer distinct values"] * np.sign(score)
+    coarser = plain_looks(names, usual)["fewer distinct values"] * np.sign(score)
     rounded = kind == "columns" and coarser > _MUCH_COARSER
     doubts = {
         "both blocks hold the same column": overlap,
@@ -88,7 +92,7 @@ def weigh(models: PairModels, names: Names, scores: np.ndarray, shape: Shape) ->
         remedy = "take it out of one, or pass it as a covariate"
     elif rows < _MANY_SAMPLES and own > LEAST_RELATION / 2 and not beyond_data:
         remedy = "more samples or a stated design could settle it"
-    measures = _measures(models, names, scores.mean(axis=0), relation)
+    measures = _measures(relations[len(scores) :], relation)
     measures[LOOKS] = (float(tilt.mean()),) * 2
     shrink = score / (total or 1)
     return DirectionScore(
@@ -116,19 +120,12 @@ def _switches(names: Names) -> np.ndarray:
     return np.vstack([own, ~own, np.ones_like(own[0])])[:, None]
 
 
-def _measures(
-    models: PairModels, names: Names, scores: np.ndarray, total: float
-) -> dict[str, tuple[float, float]]:
-    """Each measure's log odds on its own, and its share of the relation's.
+def _measures(odds: np.ndarray, total: float) -> dict[str, tuple[float, float]]:
+    """From the log odds under the `_switches`: each measure's on its own, and its share of `total`.
 
-    A measure is switched off by making it the same both ways. Its share is the mean of what it
-    gives alone and what the rest lose without it, scaled so that the shares sum to the total.
+    Its share is the mean of what it gives alone and what the rest lose without it, scaled so that
+    the shares sum to the total.
     """
-    switched_on = _switches(names)
-    terms = models.calibration.terms(
-        models.evidence(names, np.where(switched_on, scores, scores.mean(axis=0)))
-    )
-    odds = np.add(*(terms[name] for name in RELATION))
     alone, without = odds[:-1].reshape(2, -1)
     shares = (alone + odds[-1] - without) / 2
     shares += (total - shares.sum()) * np.abs(shares) / (np.abs(shares).sum() + 1e-12)
