@@ -13,7 +13,8 @@ from causalnb.blocks.graph.analysis import OPTIONS
 from causalnb.blocks.graph.carriers import carrier_features
 from causalnb.blocks.graph.edges import unshielded
 from causalnb.blocks.graph.features import collider_features, direct_features
-from causalnb.blocks.graph.skeleton import Tester, find_skeleton
+from causalnb.blocks.graph.skeleton import find_skeleton
+from causalnb.blocks.graph.tester import Tester
 from causalnb.blocks.pair.options import load
 from causalnb.blocks.pair.verdict import examine, scores_of
 from causalnb.statistics.model import train

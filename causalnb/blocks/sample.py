@@ -179,9 +179,17 @@ class Cleaned:
         covariates = self.study.covariates
         return {name: complete_rows(b.raw, covariates) for name, b in self.blocks.items()}
 
-    def usable_rows(self, names: Sequence[str]) -> np.ndarray:
-        """Which rows these blocks and the covariates have."""
-        return np.asarray(np.logical_and.reduce([self._complete[name] for name in names]))
+    def usable_rows(self, names: Sequence[str], as_measured: bool = False) -> np.ndarray:
+        """Which rows these blocks and the covariates have.
+
+        A filled value cannot stand in for a mediator's own. So with `as_measured`, rows with filled
+        gaps are left out, unless they are the majority.
+        """
+        usable = np.logical_and.reduce([self._complete[name] for name in names])
+        if not as_measured:
+            return np.asarray(usable)
+        measured = usable & ~np.logical_or.reduce([self.filled[name] for name in names])
+        return measured if measured.sum() >= max(usable.sum() / 2, 2 * MIN_SAMPLES) else usable
 
     def dropped(self, names: Sequence[str]) -> list[Dropped]:
         """The rows and columns that these blocks, and the covariates, cannot use."""
@@ -192,15 +200,8 @@ class Cleaned:
         ]
 
     def sample(self, names: Sequence[str], as_measured: bool = False) -> Sample:
-        """These blocks, on their rows. No other block has any bearing on it.
-
-        With `as_measured`, rows with filled gaps are left out, unless they are the majority.
-        """
-        usable = self.usable_rows(names)
-        if as_measured:
-            measured = usable & ~np.any([self.filled[name] for name in names], axis=0)
-            if measured.sum() >= max(usable.sum() / 2, 2 * MIN_SAMPLES):
-                usable = measured
+        """These blocks, on their `usable_rows`. No other block has any bearing on it."""
+        usable = self.usable_rows(names, as_measured)
         require_samples(int(usable.sum()), MIN_SAMPLES, f"{' and '.join(names)} are complete in")
         parts = [_on_rows(self.blocks[name], usable) for name in names]
         rows = arrange(self.study, {b.raw.name: b.raw.values for b in parts}, usable, MIN_SAMPLES)
@@ -248,7 +249,7 @@ def _unusable(block: Block, study: Study) -> list[Dropped]:
 def _on_rows(block: Transformed, usable: np.ndarray) -> Transformed:
     """A block on these rows, less the columns that are constant or duplicate there."""
     if usable.all():
-        return block.mapped(lambda values: frozen(np.require(values, requirements="CO")))
+        return block.mapped(lambda values: frozen(np.require(values, requirements=("C", "O"))))
     return block.varying(usable).mapped(lambda values: frozen(values.compress(usable, axis=0)))
 
 

@@ -116,9 +116,12 @@ def test_one_carrier_among_many_columns_is_not_taken_for_the_effect():
     assert arrows(graph) == {("root", "wide"), ("wide", "trait")}
 
 
-def test_a_mediator_is_found_among_many_candidates():
-    parents = {"a": "", "m": "a", "z": "m"} | dict.fromkeys("bcdef", "m")
-    reasons = cn.block_graph(blocks(parents)).removed["reason"]
+@pytest.mark.parametrize("lacking", [0, 2], ids=["whole", "each lacks other samples"])
+def test_a_mediator_is_found_among_many_candidates(lacking):
+    tables = blocks({"a": "", "m": "a", "z": "m"} | dict.fromkeys("bcdef", "m"))
+    for k, table in enumerate(tables.values()):
+        table[k * lacking : (k + 1) * lacking] = np.nan
+    reasons = cn.block_graph(tables).removed["reason"]
     assert len(reasons) == 21
     assert reasons.str.contains(r"explained by (?:\w, )*m").all()
 

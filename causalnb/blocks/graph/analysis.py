@@ -13,7 +13,8 @@ import pandas as pd
 from causalnb.analyses import Input, analysis
 from causalnb.blocks.graph.edges import Edge, acyclic, rule_edges, unresolved, weigh_edges
 from causalnb.blocks.graph.known import Known
-from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, Left, Link, PairTest, find_skeleton
+from causalnb.blocks.graph.skeleton import MOSTLY_EXPLAINED, PairTest, find_skeleton
+from causalnb.blocks.graph.tester import Left, Link
 from causalnb.blocks.methods import CITATIONS, assumptions, methods
 from causalnb.blocks.pair.options import (
     CONFIDENCE,

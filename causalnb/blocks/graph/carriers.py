@@ -13,7 +13,7 @@ import pandas as pd
 from causalnb.blocks.columns import links
 from causalnb.blocks.graph.conditional import Conditioner
 from causalnb.blocks.graph.features import surprise
-from causalnb.blocks.graph.skeleton import Link
+from causalnb.blocks.graph.tester import Link
 from causalnb.blocks.sample import Cleaned
 
 _TRIOS, _COLUMNS = 12, 8

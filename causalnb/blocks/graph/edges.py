@@ -24,10 +24,9 @@ from causalnb.blocks.graph.skeleton import (
     CLEARLY_UNLINKED,
     MOSTLY_EXPLAINED,
     SURELY_DEPENDENT,
-    Link,
     PairTest,
-    Tester,
 )
+from causalnb.blocks.graph.tester import Link, Tester
 from causalnb.blocks.pair.default import HIDDEN_CAUSE, LEAST_RELATION
 from causalnb.blocks.sample import RESAMPLES, Cleaned
 from causalnb.blocks.score import DirectionScore, bounded

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from causalnb.blocks.graph.skeleton import Link, PairTest, Tester
+from causalnb.blocks.graph.skeleton import PairTest
+from causalnb.blocks.graph.tester import Link, Tester
 from causalnb.blocks.sample import RESAMPLES
 from causalnb.statistics.model import Model, shipped
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalnb.blocks.graph.orientation import Ancestry
-from causalnb.blocks.graph.skeleton import Link
+from causalnb.blocks.graph.tester import Link
 from causalnb.errors import InputError
 from causalnb.tables.knowledge import Constraints
 

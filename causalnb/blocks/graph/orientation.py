@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalnb.blocks.graph.features import Triple
-from causalnb.blocks.graph.skeleton import Link
+from causalnb.blocks.graph.tester import Link
 
 KNOWN = 30.0  # log odds that nothing outweighs
 _ROUNDS = 40

@@ -1,40 +1,24 @@
 """Which blocks are directly linked, and which unlinked pairs meet in a collider."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from causalnb.blocks.columns import links
 from causalnb.blocks.dependence import column_p_values, dependence_p_value
-from causalnb.blocks.graph.conditional import MOST_ROWS, Conditioner, Dependence
-from causalnb.blocks.sample import RESAMPLES, Cleaned
-from causalnb.errors import InputError
-from causalnb.runtime.keeping import kept
+from causalnb.blocks.graph.conditional import MOST_ROWS
+from causalnb.blocks.graph.tester import Left, Link, Tester
+from causalnb.blocks.sample import Cleaned
 from causalnb.runtime.stages import stage
 from causalnb.runtime.tasks import run_tasks
 from causalnb.statistics.discoveries import discoveries
 
-Link = tuple[str, str]  # two names, in order
 _TRIED = (2, 1, 1)  # candidates for the first, second and third block that is held fixed
-_UNTESTED = Dependence(0, 1, 1, np.zeros(1), np.zeros(1 + RESAMPLES))
 #: With less than this share of it left, a link is mostly explained.
 MOSTLY_EXPLAINED = 0.35
 SURELY_DEPENDENT, CLEARLY_UNLINKED = 1e-4, 0.05  # p-values
 _CLEARLY_EXPLAINED = 0.2  # a p-value at which the search for a better explanation stops
-
-
-class Left(NamedTuple):
-    """The share of a link that other blocks leave, with its 95% interval."""
-
-    share: float = 1.0
-    low: float = 1.0
-    high: float = 1.0
-
-    def __str__(self) -> str:
-        return f"{self.share:.0%} of it is left ({self.low:.0%} to {self.high:.0%})"
 
 
 @dataclass(frozen=True)
@@ -59,74 +43,6 @@ class PairTest:
     def p_value(self) -> float:
         """The larger of the two p-values."""
         return max(self.marginal, self.conditional)
-
-
-@kept(most=256)
-def _conditioner(cleaned: Cleaned, names: tuple[str, ...]) -> Conditioner | None:
-    try:
-        # A filled value cannot stand in for a mediator's own.
-        sample = cleaned.sample(names, as_measured=True).for_tests()
-    except InputError:  # too few complete rows
-        return None
-    return Conditioner(sample)
-
-
-class Tester:
-    """Conditional tests, each on the rows that are complete in the blocks it involves."""
-
-    def __init__(self, cleaned: Cleaned) -> None:
-        self._cleaned = cleaned
-        self._gappy = {
-            name
-            for name, filled in cleaned.filled.items()
-            if filled.any() or not cleaned.usable_rows([name]).all()
-        }
-        self._whole = cleaned.blocks.keys() - self._gappy
-
-    def _for(self, *names: str) -> Conditioner | None:
-        return _conditioner(self._cleaned, tuple(sorted(self._whole.union(names))))
-
-    def rows(self, *names: str) -> int:
-        """On how many rows these blocks are tested together; 0 if too few are complete."""
-        return conditioner.n if (conditioner := self._for(*names)) else 0
-
-    def determines(self, given: tuple[str, ...], name: str) -> bool:
-        """Whether these blocks all but name the categories of another, so that nothing is left."""
-        if "number" in self._cleaned.blocks[name].raw.kinds:
-            return False
-        conditioner = self._for(name, *given)
-        return conditioner is not None and conditioner.determined(name, given) > 0.85
-
-    def test(self, link: Link, given: Iterable[str], rows_of: Iterable[str] = ()) -> Dependence:
-        """The two blocks with the `given` ones held fixed, on rows that `rows_of` have too."""
-        held = tuple(sorted(given))
-        conditioner = self._for(*link, *held, *rows_of)
-        return conditioner.test(*link, held) if conditioner else _UNTESTED
-
-    def retest(self, link: Link, given: Iterable[str], seed: int) -> np.ndarray:
-        """The p-value of `test` on all rows, and then on each of the RESAMPLES."""
-        held = tuple(sorted(given))
-        conditioner = self._for(*link, *held)
-        return (conditioner.test(*link, held, seed) if conditioner else _UNTESTED).p_values
-
-    def shortlist(self, link: Link, given: tuple[str, ...], candidates: list[str]) -> list[str]:
-        """The candidates that are worth a test of whether they explain what is left of a link."""
-        count = _TRIED[len(given)]
-        whole = [name for name in candidates if name not in self._gappy]
-        conditioner = self._for(*link, *given)
-        if len(whole) <= count or conditioner is None:
-            return candidates
-        left = conditioner.promise(*link, tuple(sorted(given)), whole).round(10)
-        best = [whole[at] for at in np.argsort(left, kind="stable")[:count]]
-        return best + [name for name in candidates if name in self._gappy]
-
-    def left(self, link: Link, given: tuple[str, ...]) -> Left:
-        """How much of a link is left with these blocks held fixed, with a jackknife interval."""
-        before, after = self.test(link, (), given), self.test(link, given)
-        size = max(before.size, 1e-3)
-        share = float(np.clip(after.size / size, 0, 1))
-        reach = 1.96 * float(np.linalg.norm(after.influence - share * before.influence)) / size
-        return Left(share, max(0.0, share - reach), min(1.0, share + reach))
 
 
 def _marginal(link: Link, cleaned: Cleaned) -> float:
@@ -164,12 +80,15 @@ def _explain(job: tuple[Link, float, bool, list[str]], tester: Tester) -> PairTe
         return PairTest(marginal, dependent, full_size)
     # What these tests cannot see in a block's components, they cannot explain either.
     unseen = marginal < SURELY_DEPENDENT and alone > CLEARLY_UNLINKED
-    if untested := tuple(name for name in candidates if unseen or not tester.rows(*link, name)):
+    open_ = tester.shortlist(link, (), candidates, _TRIED[0])
+    if untested := tuple(candidates if unseen else tester.untestable(link, candidates, open_)):
         return PairTest(marginal, dependent, full_size, untested, explained=True, untestable=True)
     given: tuple[str, ...] = ()
     best, size = 0.0, np.inf
     while len(given) < min(len(_TRIED), len(candidates)) and best < _CLEARLY_EXPLAINED:
-        open_ = tester.shortlist(link, given, [name for name in candidates if name not in given])
+        if given:
+            others = [name for name in candidates if name not in given]
+            open_ = tester.shortlist(link, given, others, _TRIED[len(given)])
         tried = {name: tester.test(link, (*given, name)) for name in open_}
         name = max(tried, key=lambda each: tried[each][0])
         if given and tried[name][0] <= best and tried[name][1] >= size:

@@ -8,11 +8,13 @@ from causalnb.blocks.published.sokolovska import sokolovska_options
 from causalnb.blocks.sample import MIN_SAMPLES, Cleaned, clean
 from causalnb.errors import InputError
 from causalnb.options import Option
+from causalnb.runtime.memory import require_memory
 from causalnb.runtime.stages import stage
 from causalnb.statistics.transform import PREVALENCE, TRANSFORM
 from causalnb.tables.gather import READING, reading_of
 from causalnb.tables.study import prepare
 
+_BYTES_PER_VALUE = 90.0  # for its scores, ranks and transforms
 METHOD = Option(
     "method",
     "auto",
@@ -69,4 +71,6 @@ def _load(
     prevalence: float,
 ) -> Cleaned:
     study = prepare(tables, minimum=MIN_SAMPLES, **how)
+    cells = sum(block.values.size for block in study.blocks.values())
+    require_memory(_BYTES_PER_VALUE * cells, f"comparing {cells:,} values", "keep fewer columns")
     return clean(study, transforms, prevalence)
