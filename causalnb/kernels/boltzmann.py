@@ -10,6 +10,8 @@ scratch for one machine and None for many, so numba compiles only the branch tha
 - The visible layer starts with on/off units; `groups` bounds the softmax units that follow.
 - Hidden units take the values -1/2 and 1/2. That is the paper's model with shifted biases,
   and gradient steps converge much faster on it.
+- Sums run in the order written. One rounding can flip a unit and send its chain elsewhere, so an
+  order that the compiler chose would give each processor its own result for the same seed.
 """
 
 from typing import Any
@@ -19,7 +21,7 @@ from numpy import float32 as f32
 from numpy import ndarray as Array
 
 from causalnb.kernels import LANES
-from causalnb.kernels.jit import kernel
+from causalnb.kernels.jit import exact_kernel
 from causalnb.kernels.simd import (
     above,
     add,
@@ -44,7 +46,7 @@ Gains = tuple[float, float]  # for what a layer hears from below and from above
 Spare = Array | None
 
 
-@kernel
+@exact_kernel
 def _lanes_product(out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gain: float) -> None:
     """out[i, j] += gain * sum over k of a[i, k] b[k, j], for each lane; five columns at a time."""
     m, n, depth = shape
@@ -74,7 +76,7 @@ def _lanes_product(out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gai
             j += 1
 
 
-@kernel
+@exact_kernel
 def _bits_product(out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gain: float) -> int:
     """The same for one machine, if a holds only 0 and 1. Returns how many columns it has done.
 
@@ -116,7 +118,7 @@ def _bits_product(out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gain
     return n - n % _TILE
 
 
-@kernel
+@exact_kernel
 def _sparse_product(
     out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gain: float, spare: Array
 ) -> None:
@@ -149,7 +151,7 @@ def _sparse_product(
                 out[np.uintp(i * n + rest)] += factor * b[np.uintp(k * n + rest)]
 
 
-@kernel
+@exact_kernel
 def _dot_product(out: Array, a: Array, b: Array, shape: Ints, gain: float) -> None:
     """The same for one machine, where a's rows and b's columns are contiguous."""
     m, n, depth = shape
@@ -176,7 +178,7 @@ def _dot_product(out: Array, a: Array, b: Array, shape: Ints, gain: float) -> No
             out[i * n + j] += f32(gain) * rest
 
 
-@kernel
+@exact_kernel
 def _product(
     out: Array, a: Array, b: Array, shape: Ints, steps: Ints, gain: float, spare: Spare
 ) -> None:
@@ -189,7 +191,7 @@ def _product(
         _dot_product(out, a, b, shape, gain)
 
 
-@kernel
+@exact_kernel
 def _exp(x: Any) -> Any:
     """exp(x) to five digits, with x held within 20 of zero. Unlike libm's, it vectorises."""
     low, high = like(x, -20.0), like(x, 20.0)
@@ -203,14 +205,14 @@ def _exp(x: Any) -> Any:
     return y
 
 
-@kernel
+@exact_kernel
 def _activate(field: Array, shift: float) -> None:
     """Eq. 26: fields become mean values."""
     for i in range(field.size):
         field[i] = f32(1) / (f32(1) + _exp(-field[i])) - f32(shift)
 
 
-@kernel
+@exact_kernel
 def _draw(out: Array, streams: Array) -> None:
     """Uniform numbers. Each unit of each chain has a congruential stream of its own."""
     for i in range(out.size):
@@ -218,7 +220,7 @@ def _draw(out: Array, streams: Array) -> None:
         out[i] = f32(np.int32(bits >> np.uint32(8))) * f32(2.0**-24)
 
 
-@kernel
+@exact_kernel
 def _flip(draws: Array, field: Array, shift: float) -> None:
     """Uniform draws become states of on/off units, and their fields become means."""
     _activate(field, shift)
@@ -226,7 +228,7 @@ def _flip(draws: Array, field: Array, shift: float) -> None:
         draws[i] = f32(1 - shift) if draws[i] - f32(shift) < field[i] else f32(-shift)
 
 
-@kernel
+@exact_kernel
 def _choose(draws: Array, field: Array, rows: int, groups: Array, spare: Spare) -> None:
     """Uniform draws become states of softmax units. Overwrites their fields."""
     for group in range(groups.size - 1):
@@ -247,7 +249,7 @@ def _choose(draws: Array, field: Array, rows: int, groups: Array, spare: Spare) 
                 before = passed
 
 
-@kernel
+@exact_kernel
 def _field(
     out: Array, state: Array, rows: int, layer: int, machine: Machine, gains: Gains, spare: Spare
 ) -> None:
@@ -272,7 +274,7 @@ def _field(
             )
 
 
-@kernel
+@exact_kernel
 def mean_field(
     state: Array, rows: int, sweeps: int, machine: Machine, gains: Gains, spare: Spare
 ) -> None:
@@ -286,7 +288,7 @@ def mean_field(
             _activate(means, 0.5)
 
 
-@kernel
+@exact_kernel
 def gibbs(
     chains: tuple[Array, Array, Array],
     rows: int,
@@ -313,7 +315,7 @@ def gibbs(
             _flip(state[at:], means[at : at + length], 0.5 if layer else shift)
 
 
-@kernel
+@exact_kernel
 def add_statistics(
     gradient: Array,
     state: Array,
@@ -349,7 +351,7 @@ def add_statistics(
             )
 
 
-@kernel
+@exact_kernel
 def _climb(
     parameters: Array, gradient: Array, memory: tuple[Array, Array], pace: Array, decay_from: int
 ) -> None:
@@ -367,7 +369,7 @@ def _climb(
         gradient[i] = 0
 
 
-@kernel
+@exact_kernel
 def train(
     machine: Machine,
     groups: Array,

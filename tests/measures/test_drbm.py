@@ -1,3 +1,7 @@
+import os
+import platform
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -38,6 +42,19 @@ def test_scikit_learn_checks():
     assert [check["check_name"] for check in checks if check["status"] == "failed"] == []
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="compiles for another x86 processor")
+def test_a_seed_gives_the_same_answer_on_binders_processor(tmp_path):
+    pair = cn.datasets.block_pair("additive", samples=200)
+    code = (
+        "import causalnb as cn; pair = cn.datasets.block_pair('additive', samples=200);"
+        "print(cn.direction(pair.x, pair.y, method='drbm').score)"
+    )
+    other = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
+    there = subprocess.check_output([sys.executable, "-c", code], env=os.environ | other)
+    assert float(there) == pytest.approx(cn.direction(pair.x, pair.y, method="drbm").score)
+
+
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("hidden", [(5,), (5, 5, 5)])
 def test_a_skewed_table_is_recovered(seed, hidden):
@@ -46,7 +63,7 @@ def test_a_skewed_table_is_recovered(seed, hidden):
     for fitted in (machine, cn.DRBM(hidden).fit(x)):
         found = np.exp(fitted.score_samples(LEVELS))
         assert found.sum() == pytest.approx(1) and np.abs(found - marginal).sum() / 2 < 0.03
-    assert marginal @ np.abs(machine.predict_proba(LEVELS) - conditional).sum(axis=1) / 2 < 0.04
+    assert marginal @ np.abs(machine.predict_proba(LEVELS) - conditional).sum(axis=1) / 2 < 0.03
 
 
 @pytest.mark.parametrize("hidden", [(20, 20), (30, 4, 30), (3,) * 10])
