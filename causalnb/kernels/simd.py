@@ -222,7 +222,7 @@ total: Callable[..., Any] = _total
 fma: Callable[..., Any] = _fma
 #: ``less_product(a, b, c)`` is a - b * c.
 less_product: Callable[..., Any] = _less_product
-add, subtract, multiply, divide = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
+add, subtract, multiply = map(_binary, ("fadd", "fsub", "fmul"))
 root: Callable[..., Any] = _root
 #: The square root of float64 packs to the last digit or two, without the divider.
 root_by_products: Callable[..., Any] = _root_by_products

@@ -35,6 +35,11 @@ def table_html(table: pd.DataFrame, rows: int = SHOWN_ROWS) -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}"
 
 
+def fold(title: str, html: str) -> str:
+    """HTML that shows only once its title is clicked."""
+    return f"<details><summary>{text_html(title)}</summary>{html}</details>"
+
+
 def footnotes(result: Result) -> list[str]:
     """The notes of a result but its `reading`, and what it left out, a sentence each."""
     dropped = result.dropped
@@ -61,7 +66,7 @@ def _reading_html(result: Result) -> str:
     if len(lines) <= _UNFOLDED + 1:
         return f"<p>{' '.join(lines)}</p>"
     shown, folded = " ".join(lines[:_UNFOLDED]), "<br>".join(lines[_UNFOLDED:])
-    return f"<p>{shown}</p><details><summary>The other tables</summary>{folded}</details>"
+    return f"<p>{shown}</p>{fold('The other tables', folded)}"
 
 
 def as_html(result: Result) -> str:
@@ -71,7 +76,7 @@ def as_html(result: Result) -> str:
     picture = base64.b64encode(png(figure, SCREEN_SCALE)).decode()
     table = table_html(main) if len(main := result.main_table()) else ""
     if result.folded:
-        table = f"<details><summary>{text_html(result.folded)}</summary>{table}</details>"
+        table = fold(result.folded, table)
     notes = "".join(f"<li>{text_html(line)}</li>" for line in footnotes(result))
     caveats = "".join(f"<p>{text_html(line)}</p>" for line in result.caveats())
     return (

@@ -37,6 +37,11 @@ def edge_table(rows: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index)
 
 
+def edge_title(edge: Any) -> str:
+    """A row of edges in one line."""
+    return f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
+
+
 def as_networkx(nodes: list[Any], edges: pd.DataFrame) -> "nx.DiGraph":
     """A DiGraph in which an undecided edge is two arcs, each with ``directed=False``."""
     import networkx as nx

@@ -11,7 +11,7 @@ from causalnb.errors import InputError, unknown
 from causalnb.options import Option
 from causalnb.results.base import Result, Section
 from causalnb.results.direction import Direction
-from causalnb.results.edges import as_networkx, edge_table
+from causalnb.results.edges import as_networkx, edge_table, edge_title
 from causalnb.runtime.tasks import spans
 from causalnb.tables.knowledge import Knowledge
 
@@ -221,9 +221,8 @@ class CausalGraph(Result):
         parts = [Section("Edges and their evidence", _EDGE_KEY, edges)]
         for edge in edges.head(_REPORTED_PAIRS * bool(self.pairs)).itertuples():
             pair = self.pair(str(edge.source), str(edge.target))
-            title = f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
             picture = partial(pair.plot, edge=edge)
-            parts.append(Section(title, edge.evidence, pair.named_columns(), picture))
+            parts.append(Section(edge_title(edge), edge.evidence, pair.named_columns(), picture))
         removed = Section("Pairs without an edge", table=self.removed)
         return [*parts, *self.asides(), *[removed] * bool(len(self.removed))]
 

@@ -123,7 +123,7 @@ def _retests(
         model("collider").log_odds(collider_features(tester, t, links, tests, seed))
         for t in triples
     ]
-    held = [tester.retest(link, tests[link].given, seed) < 0.05 for link in links]
+    held = [tester.test(link, tests[link].given, seed=seed).p_values < 0.05 for link in links]
     by_run = (np.reshape(each, (-1, 1 + RESAMPLES)).T for each in (odds, held))
     # One orientation of a triple in four is a collider, which the beliefs know already.
     return np.clip(next(by_run) + np.log(3), -_COLLIDER_CAP, _COLLIDER_CAP), next(by_run)

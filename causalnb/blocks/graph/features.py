@@ -53,7 +53,7 @@ def collider_features(
     """
     others = [name for name in tests[triple.ends].given if name != triple.centre]
     without, within = (
-        tester.retest(triple.ends, s, seed) for s in (others, [*others, triple.centre])
+        tester.test(triple.ends, s, seed=seed).p_values for s in (others, [*others, triple.centre])
     )
     rows = tester.rows(*triple.ends, *others)
     chain = rows * tests[links[triple.first]].size * tests[links[triple.second]].size

@@ -71,17 +71,16 @@ class Tester:
         conditioner = self._for(name, *given)
         return conditioner is not None and conditioner.determined(name, given) > 0.85
 
-    def test(self, link: Link, given: Iterable[str], rows_of: Iterable[str] = ()) -> Dependence:
-        """The two blocks with the `given` ones held fixed, on rows that `rows_of` have too."""
+    def test(
+        self, link: Link, given: Iterable[str], rows_of: Iterable[str] = (), seed: int | None = None
+    ) -> Dependence:
+        """The two blocks with the `given` ones held fixed, on rows that `rows_of` have too.
+
+        With a `seed`, its `p_values` go on to each of the RESAMPLES.
+        """
         held = tuple(sorted(given))
         conditioner = self._for(*link, *held, *rows_of)
-        return conditioner.test(*link, held) if conditioner else _UNTESTED
-
-    def retest(self, link: Link, given: Iterable[str], seed: int) -> np.ndarray:
-        """The p-value of `test` on all rows, and then on each of the RESAMPLES."""
-        held = tuple(sorted(given))
-        conditioner = self._for(*link, *held)
-        return (conditioner.test(*link, held, seed) if conditioner else _UNTESTED).p_values
+        return conditioner.test(*link, held, seed) if conditioner else _UNTESTED
 
     def untestable(self, link: Link, candidates: list[str], tried: list[str]) -> list[str]:
         """The candidates that lack the rows for a test. Those to be `tried` get a closer look."""

@@ -28,8 +28,8 @@ from causalnb.jupyter.panels.paths import PathOffers
 from causalnb.jupyter.panels.pickers import TablePicker
 from causalnb.jupyter.panels.sources import Sources, members
 from causalnb.jupyter.panels.views import figure_html
-from causalnb.jupyter.panels.words import fold, pair_against_graph, paragraphs
-from causalnb.output.display import table_html, text_html
+from causalnb.jupyter.panels.words import pair_against_graph, paragraphs
+from causalnb.output.display import fold, table_html, text_html
 from causalnb.results.graph import CausalGraph
 from causalnb.tables.choice import Table
 from causalnb.tables.gather import SAMPLES, reading_of
@@ -250,7 +250,7 @@ def _plots_html(graph: CausalGraph, call: Call, edge: Any) -> str:
         html += fold(f"The strongest {len(columns)} pairs of columns", table_html(columns))
     if len(pair.evidence):
         bars = figure_html(pair.plot("evidence"), "The weight of each measure of asymmetry")
-        html += fold("Technical detail: the measures of asymmetry", bars)
+        html += fold(pair.folded, bars)
     return html
 
 

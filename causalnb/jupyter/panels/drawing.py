@@ -8,13 +8,10 @@ import pandas as pd
 from traitlets import Dict
 
 from causalnb.jupyter.panels.views import Choosing, serials
+from causalnb.results.edges import edge_title
 
 _LONGEST_LABEL = 22
 _WIDEST_LAYER = 4
-
-
-def edge_title(edge: Any) -> str:
-    return f"{edge.source} {'→' if edge.directed else '—'} {edge.target}"
 
 
 def _stroke(look: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 import causalnb
 from causalnb.jupyter.panels.base import Panel
 from causalnb.jupyter.panels.calls import Call, Term
-from causalnb.jupyter.panels.drawing import GraphView, edge_title
+from causalnb.jupyter.panels.drawing import GraphView
 from causalnb.jupyter.panels.memory import memory_of
 from causalnb.jupyter.panels.pickers import Picker
 from causalnb.jupyter.panels.sources import Snapshot, Sources, is_graph
@@ -24,6 +24,7 @@ from causalnb.jupyter.panels.words import (
 )
 from causalnb.jupyter.panels.worker import Deliver
 from causalnb.output.display import asides_html, text_html
+from causalnb.results.edges import edge_title
 from causalnb.results.graph import CausalGraph
 from causalnb.runtime.stages import sharing
 

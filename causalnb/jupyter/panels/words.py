@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from causalnb.output.display import footnotes, text_html
+from causalnb.output.display import fold, footnotes, text_html
 from causalnb.results.base import Result
 from causalnb.results.direction import INDEPENDENT, Direction
 from causalnb.results.edges import DESIGN, OVERRULED, STRUCTURE
@@ -30,10 +30,6 @@ EDGE_COLUMNS = {
 
 def paragraphs(lines: Iterable[str], kind: str = "") -> str:
     return "".join(f'<p class="{kind}">{text_html(line)}</p>' for line in lines)
-
-
-def fold(title: str, html: str) -> str:
-    return f"<details><summary>{text_html(title)}</summary>{html}</details>"
 
 
 def notes_html(result: Result) -> str:
